@@ -1,0 +1,46 @@
+"""The command line. Each command is a module with `configure(parser)` and `run(arguments) -> exit code`."""
+
+import argparse
+import importlib
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from portability.errors import PortabilityError
+
+COMMANDS = {
+    "run": "collect replies, execute the notebooks and print a summary",
+    "elicit": "collect replies only",
+    "estimate": "measure portability in any table of decisions",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise PortabilityError(f"{message}. See `{self.prog} --help`.")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else list(argv)
+    parser = _Parser(prog="portability", description="Does a model decide the same way in every framing?")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        # No abbreviated flags: a flag added later would break the scripts that used them.
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if argv[:1] == [name]:
+            module = importlib.import_module(f"portability.cli.{name}")
+            module.configure(command)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+            arguments, extra = parser.parse_known_args(argv)
+            if extra:
+                commands.choices[arguments.command].error(f"unrecognised arguments: {' '.join(extra)}")
+            return module.run(arguments)
+    except (PortabilityError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\nInterrupted. Stored replies are kept, and the same command resumes.", file=sys.stderr)
+        return 130

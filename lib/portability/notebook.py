@@ -1,0 +1,105 @@
+"""What every notebook does: check its parameters, state computed results, and show figures and tables."""
+
+import ast
+import html
+import io
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from IPython.display import display
+
+from portability import settings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_INJECTED = "# Parameters\n"
+
+
+def _assignments(source: str) -> dict[str, ast.expr]:
+    return {
+        target.id: node.value
+        for node in ast.parse(source).body
+        if isinstance(node, ast.Assign)
+        for target in node.targets
+        if isinstance(target, ast.Name)
+    }
+
+
+def _like(default: Any) -> settings.Reader:
+    """The reader that gives a value the type of its default."""
+    if isinstance(default, bool):
+        return settings.flag
+    if isinstance(default, int):
+        return settings.whole(0)
+    if isinstance(default, float):
+        return settings.number(0)
+    if isinstance(default, list):
+        several = settings.several(_like(default[0]) if default else settings.text, allow_none=not default)
+        return lambda value: list(several(value))
+    return settings.mapping if isinstance(default, dict) else lambda value: value
+
+
+def start(namespace: dict[str, Any]) -> None:
+    """Check the parameters that papermill injected. Call it with `globals()`, after the parameters cell.
+
+    papermill only warns of a parameter that the notebook lacks, and passes `false` and `a,b` as text.
+    This refuses the first, and gives the others the type of their default.
+    """
+    cells = list(namespace.get("In", []))
+    for position, cell in enumerate(cells):
+        if position and cell.startswith(_INJECTED):
+            defaults = _assignments(cells[position - 1])
+            for name in _assignments(cell):
+                if name not in defaults:
+                    raise settings.unknown("notebook parameter", name, defaults)
+                if namespace[name] is not None:
+                    read = _like(ast.literal_eval(defaults[name]))
+                    namespace[name] = settings.read_setting(name, namespace[name], read)
+
+
+def say(markdown: str) -> None:
+    """Show a computed sentence. nbval compares its plain-text twin."""
+    display({"text/markdown": markdown, "text/plain": markdown}, raw=True)
+
+
+def table(frame: pd.DataFrame, digits: int = 3, index: bool = False) -> None:
+    """Show every row of a table, rounded. Text stays text, and a missing value is a dash."""
+
+    def cell(value: Any) -> str:
+        if pd.api.types.is_scalar(value) and pd.isna(value):
+            return "–"
+        return f"{round(value, digits) + 0.0:.{digits}f}" if isinstance(value, float) else str(value)
+
+    shown = frame.astype(object).map(cell)
+    with pd.option_context("display.max_colwidth", None):
+        page = shown.to_html(index=index, border=0, classes="tex2jax_ignore mathjax_ignore")
+        display({"text/html": page, "text/plain": shown.to_string(index=index)}, raw=True)
+
+
+def side_by_side(texts: dict[str, str]) -> None:
+    """Show prompts or replies in columns, as text whatever they contain."""
+    columns = "".join(
+        f'<div style="flex:1;min-width:0"><b>{html.escape(title)}</b><pre style="white-space:pre-wrap;'
+        f'word-break:normal;border:1px solid #bbb;padding:.6em">{html.escape(body)}</pre></div>'
+        for title, body in texts.items()
+    )
+    page = f'<div class="tex2jax_ignore mathjax_ignore" style="display:flex;gap:1em">{columns}</div>'
+    plain = "\n\n".join(f"[{title}]\n{body}" for title, body in texts.items())
+    display({"text/html": page, "text/plain": plain}, raw=True)
+
+
+def show(figure: "Figure", name: str, caption: str, out: str | Path | None) -> None:
+    """Show a figure with its caption, and write it to `figures/` under `out` (default: ./results)."""
+    from portability.plots.theme import save
+
+    save(figure, settings.path(out or "results") / "figures", name)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=110, metadata={"Software": None})
+    display(
+        {"image/png": picture.getvalue(), "text/plain": f"<figure {name}>"},
+        metadata={"figure": name},
+        raw=True,
+    )
+    display({"text/markdown": f"*{caption}*", "text/plain": caption}, metadata={"caption": name}, raw=True)

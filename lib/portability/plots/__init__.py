@@ -1,0 +1,1 @@
+"""One function a figure, one theme. Each function returns a matplotlib figure."""

@@ -1,0 +1,57 @@
+"""The look that all figures share, and how they are saved."""
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import seaborn as sns
+from matplotlib.figure import Figure
+
+WIDTH = 7.0
+"""Page width, in inches."""
+
+# The colour-blind safe palette of Okabe and Ito.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = PALETTE = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+    "#F0E442",
+)
+GREY, INK = "#8C8C8C", "#222222"
+
+_STYLE = {
+    "figure.dpi": 100,
+    "font.family": "DejaVu Sans",
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.labelsize": 9,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,
+}
+
+
+def new_figure(height: float, rows: int = 1, columns: int = 1, **subplots: Any) -> tuple[Figure, Any]:
+    """A page-wide figure and its axes. It is not registered with pyplot, so it needs no closing."""
+    sns.set_theme(style="ticks", palette=list(PALETTE), rc=_STYLE)
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    return figure, figure.subplots(rows, columns, **subplots)
+
+
+def save(figure: Figure, folder: Path, name: str) -> None:
+    """Write `name`.png and `name`.pdf, free of dates, so that the same figure gives the same bytes."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with mpl.rc_context({"pdf.fonttype": 42}):
+        figure.savefig(folder / f"{name}.png", dpi=200, metadata={"Software": None})
+        figure.savefig(
+            folder / f"{name}.pdf", metadata={"Creator": None, "Producer": None, "CreationDate": None}
+        )

@@ -1,0 +1,135 @@
+"""Settings declared once, and accepted alike from Python, the command line and papermill.
+
+The last two pass text (`"false"`, `"a,b"`, `"12"`), so each setting names a reader that converts and checks it.
+"""
+
+import difflib
+import json
+import math
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import field, fields
+from pathlib import Path
+from typing import Any
+
+from portability.errors import PortabilityError
+
+Reader = Callable[[Any], Any]
+
+
+def setting(default: Any, read: Reader, help: str) -> Any:
+    """A dataclass field. The command line makes a flag of it."""
+    return field(default=default, metadata={"read": read, "help": help})
+
+
+def read_settings(record: Any) -> None:
+    """Convert and check every setting of a frozen dataclass, in place."""
+    for spec in fields(record):
+        value = getattr(record, spec.name)
+        if spec.default is None and (value is None or (isinstance(value, str) and value in ("", "None"))):
+            object.__setattr__(record, spec.name, None)
+        else:
+            object.__setattr__(record, spec.name, read_setting(spec.name, value, spec.metadata["read"]))
+
+
+def read_setting(name: str, value: Any, read: Reader) -> Any:
+    try:
+        return read(value)
+    except PortabilityError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise PortabilityError(f"{name} must be {error}, not {value!r}.") from None
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> PortabilityError:
+    """The error for a name that is not one of `known`."""
+    known = list(known)
+    close = difflib.get_close_matches(str(name), known, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return PortabilityError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}.")
+
+
+def _as_float(value: Any) -> float:
+    try:
+        return math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def whole(least: int) -> Reader:
+    def read(value: Any) -> int:
+        parsed = _as_float(value)
+        if not (parsed.is_integer() and parsed >= least):
+            raise ValueError(f"a whole number of at least {least}")
+        return value if isinstance(value, int) else int(parsed)
+
+    return read
+
+
+def number(least: float, most: float = math.inf) -> Reader:
+    def read(value: Any) -> float:
+        parsed = _as_float(value)
+        if not (math.isfinite(parsed) and least <= parsed <= most):
+            raise ValueError(f"a number of at least {least}" + (f" and at most {most}" * (most < math.inf)))
+        return parsed
+
+    return read
+
+
+def flag(value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "yes", "1", "false", "no", "0"):
+        raise ValueError("true or false")
+    return word in ("true", "yes", "1")
+
+
+def text(value: Any) -> str:
+    if not isinstance(value, str | os.PathLike) or not str(value).strip():
+        raise ValueError("some text")
+    return str(value).strip()
+
+
+def path(value: Any) -> Path:
+    # papermill passes a folder called 2024 as a number.
+    return Path(text(str(value) if type(value) is int else value)).expanduser()
+
+
+def mapping(value: Any) -> dict[str, Any]:
+    try:
+        value = json.loads(value) if isinstance(value, str) else value
+    except json.JSONDecodeError:
+        value = None
+    if not isinstance(value, Mapping):
+        raise ValueError("a JSON object")
+    return dict(value)
+
+
+def one_of(kind: str, known: Collection[str], aliases: Mapping[str, str] | None = None) -> Reader:
+    """A name from `known`, in any case, with hyphens, underscores or spaces between its words."""
+
+    def plain(name: str) -> str:
+        return name.lower().replace("_", "-").replace(" ", "-")
+
+    def read(value: Any) -> str:
+        names = {plain(name): name for name in known} | dict(aliases or {})
+        if plain(text(value)) not in names:
+            raise unknown(kind, value, known)
+        return names[plain(text(value))]
+
+    return read
+
+
+def several(read_one: Reader, *, allow_none: bool = False) -> Reader:
+    """A sequence, or text with commas between its items. Repeats are dropped."""
+
+    def read(value: Any) -> tuple[Any, ...]:
+        if isinstance(value, str):
+            value = [item for item in value.split(",") if item.strip()]
+        elif not isinstance(value, Iterable):
+            value = [] if value is None else [value]
+        items = tuple(dict.fromkeys(read_one(item) for item in value))
+        if not items and not allow_none:
+            raise ValueError("a list of at least one item")
+        return items
+
+    return read

@@ -1,0 +1,102 @@
+"""The interface between a study and whoever answers it."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+ANSWER_MARK = "Answer:"
+
+Message = Mapping[str, Any]
+Options = range | tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """One independent answer to ask for. Every field but `about` and `context` is part of its key."""
+
+    messages: tuple[Message, ...]
+    options: Options | None = None
+    """The legal answers after `Answer:`. None asks for free text, or for a call of `tool`."""
+    tool: Mapping[str, Any] | None = None
+    """The one tool that must be called, in the OpenAI format."""
+    reason_first: bool = False
+    """Whether the prompt asks for reasoning before the answer."""
+    temperature: float = 1.0
+    max_tokens: int | None = None
+    """None leaves the limit to the subject."""
+    draw: int = 0
+    series: str = ""
+    """Keeps apart the draws of cells that share a prompt but must not share answers."""
+    about: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """Plain labels (game, framing, point) stored beside the reply, for those who read the files."""
+    context: Any = field(default=None, compare=False, repr=False)
+    """The question in structured form, for simulated subjects. It is never stored."""
+
+    def record(self) -> dict[str, Any]:
+        """The keyed fields as JSON data. Unset ones are left out, so that a new field keeps old keys."""
+        options: Any = self.options
+        if isinstance(options, range):
+            options = {"min": options[0], "max": options[-1]} | (
+                {"step": options.step} if options.step != 1 else {}
+            )
+        optional = {
+            "options": options,
+            "tool": self.tool,
+            "reason_first": self.reason_first,
+            "max_tokens": self.max_tokens,
+            "series": self.series,
+        }
+        always = {"messages": self.messages, "temperature": float(self.temperature), "draw": self.draw}
+        return always | {name: value for name, value in optional.items() if value}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    """What a subject gave back, unread. Every field is JSON data."""
+
+    text: str = ""
+    reasoning: str | None = None
+    tool_calls: list[dict[str, Any]] | None = None
+    finish_reason: str | None = None
+    probabilities: dict[str, float] | None = None
+    """Where the answer was scored: the chance of each legal answer, as displayed, summing to 1."""
+    mass: float | None = None
+    """The probability on legal answers, before `probabilities` was renormalised."""
+    revision: str | None = None
+    served_model: str | None = None
+    provider: str | None = None
+    sent: dict[str, Any] | None = None
+    """The settings that were really used, where they may differ from those requested."""
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class Subject(ABC):
+    """Whoever answers. Making one is cheap: nothing loads or connects until `answer` is called."""
+
+    name: str
+    """What tables and figures call it. A simulated subject's name starts with `simulated`."""
+
+    @abstractmethod
+    def identity(self, request: Request) -> Mapping[str, Any]:
+        """All on the subject's side that shapes its reply to `request`: `model`, `endpoint`, settings."""
+
+    @abstractmethod
+    def answer(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
+        """Yield each request with its reply as soon as that is ready, in any order."""
+
+    def is_exact(self, request: Request) -> bool:
+        """Whether the reply is a whole distribution with nothing sampled, so that one draw is enough."""
+        return False
+
+    def key(self, request: Request) -> str:
+        """The name under which the reply is stored: a hash of the whole request."""
+        whole = json.dumps({**self.identity(request), **request.record()}, sort_keys=True)
+        return hashlib.sha256(whole.encode()).hexdigest()[:32]
+
+    def seed(self, request: Request) -> int:
+        """A seed that differs by draw and is the same in every run."""
+        return int(self.key(request)[:8], 16) >> 1
