@@ -1,0 +1,38 @@
+"""CSV files that are safe to open in a spreadsheet.
+
+A spreadsheet runs a cell that starts with =, +, - or @ as a formula, and replies and labels are text that
+others wrote. Such a cell is written with an apostrophe in front, which `read_table` takes off again.
+"""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+
+
+def _guarded(cell: Any) -> Any:
+    if not isinstance(cell, str) and pd.api.types.is_scalar(cell):
+        return cell
+    text = str(cell)
+    return "'" + text if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def unguarded(cell: str) -> str:
+    """The text that `write_csv` was given."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
+    """Write a table, without its index, as UTF-8 in which text stays text. Its folder is made if need be."""
+    safe = frame.copy()
+    for position, dtype in enumerate(frame.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            safe.isetitem(position, frame.iloc[:, position].astype(object).map(_guarded).to_numpy())
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    # With this line ending, a cell that holds either of its characters is quoted and cannot start a new row.
+    header = [str(_guarded(name)) for name in frame.columns]
+    safe.to_csv(path, index=False, header=header, encoding="utf-8", lineterminator="\r\n")
