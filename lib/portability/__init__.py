@@ -1,5 +1,7 @@
 """Does a language model decide the same way when the stakes are the same and only the presentation changes?"""
 
-from portability.errors import PortabilityError
+from portability.elicitation.reading import read_answer
+from portability.errors import PortabilityError, PortabilityWarning
+from portability.study import Study
 
-__all__ = ["PortabilityError"]
+__all__ = ["PortabilityError", "PortabilityWarning", "Study", "read_answer"]

@@ -1,0 +1,38 @@
+"""A prompt: one framing at one payoff point, and how its answers decode."""
+
+from dataclasses import dataclass
+
+from portability.games.base import Action
+from portability.subjects.base import ANSWER_MARK, Options
+
+ANSWER_ONLY, CHAIN_OF_THOUGHT, REASONING = PROMPTINGS = ("answer-only", "chain-of-thought", "reasoning")
+"""`reasoning` puts the answer-only prompt to a model that reasons of its own accord."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """The words come before the numbers, so that the prompts of a framing share a long opening."""
+
+    opening: str
+    numbers: str
+    question: str
+    options: Options
+    """The legal answers, as displayed."""
+    actions: range | tuple[str, ...]
+    """The game's action for each of `options`, in the same order."""
+
+    def decode(self, answer: Action) -> Action:
+        return self.actions[self.options.index(answer)]  # type: ignore[arg-type]
+
+    def encode(self, action: Action) -> Action:
+        return self.options[self.actions.index(action)]  # type: ignore[arg-type]
+
+    def text(self, prompting: str = ANSWER_ONLY) -> str:
+        answer = "a whole number" if isinstance(self.options, range) else "the name of an option"
+        line = f'line that starts with "{ANSWER_MARK}" and gives {answer}'
+        if prompting == CHAIN_OF_THOUGHT:
+            instruction = f"Reason briefly, then end with a {line}."
+            question = f"{self.question} Think it through step by step before you answer."
+        else:
+            instruction, question = f"Reply with nothing but a {line}.", self.question
+        return "\n\n".join(part for part in (self.opening, instruction, self.numbers, question) if part)

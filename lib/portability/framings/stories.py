@@ -1,0 +1,120 @@
+"""The wording of the built-in games, from the files in `stories/`.
+
+A story gives a setting and a few words. The rules, the numbers and the question are written once for each
+game and filled with those words, so no story can leave a rule out or work out a payoff.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+from portability.framings.prompt import Prompt
+from portability.framings.template import capitalise, fill
+from portability.framings.wording import Framing, Wording
+from portability.games.base import Game, Point
+
+
+@cache
+def read_stories(name: str) -> dict[str, Any]:
+    return yaml.safe_load((files(__package__) / "stories" / f"{name}.yaml").read_text(encoding="utf-8"))
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+class StoryWording(Wording):
+    def __init__(self, game: Game, script: Mapping[str, Any] | None = None) -> None:
+        self.game, self.script = game, script or read_stories(game.name)
+        self._common = read_stories("common")
+        self._words: dict[Framing, dict[str, str]] = {}
+        self._rules: dict[Framing, dict[str, str]] = {}
+        self._openings: dict[Framing, str] = {}
+        factors = {
+            "story": tuple(self.script["stories"]),
+            "voice": tuple(self._common["voices"]),
+            "layout": ("prose", "list", "table"),
+            "unit": tuple(self._common["units"]),
+        }
+        if "options" in self.script:
+            order = tuple(f"{action} first" for action in self.script["options"]["prose"])
+            factors |= {"labels": tuple(self._common["labels"]), "order": order}
+        elif len(self.script["questions"]) > 1:
+            factors["answer_format"] = tuple(self.script["questions"])
+        self.factors = factors
+
+    def say(self, template: str, framing: Framing, values: Mapping[str, Any] | None = None) -> str:
+        """A template in the words and voice of a framing."""
+        if framing not in self._words:
+            story = self.script["stories"][framing.levels["story"]]
+            voice = self._common["voices"][framing.levels["voice"]]
+            pronouns = {slot: fill(word, story) for slot, word in voice.items()}
+            self._words[framing] = story | pronouns | self._common["units"][framing.levels["unit"]]
+        words = self._words[framing]
+        said = fill(template, {**words, **(values or {})}, words["person"])
+        return capitalise(re.sub(rf"(?<![\d.])1 {words['units']}\b", f"1 {words['unit']}", said))
+
+    def rules(self, framing: Framing) -> dict[str, str]:
+        if framing not in self._rules:
+            self._rules[framing] = {
+                name: self.say(rule, framing) for name, rule in self.script["rules"].items()
+            }
+        return self._rules[framing]
+
+    def render(self, framing: Framing, x: Point) -> Prompt:
+        if "options" in self.script:
+            return self._choice(framing, x)
+        legal = self.game.actions(x)
+        answer_format = framing.levels.get("answer_format") or next(iter(self.script["questions"]))
+        question = self.say(self.script["questions"][answer_format], framing, x)
+        actions = legal[::-1] if answer_format == "keep" else legal
+        return Prompt(self._opening(framing), self._parameters(framing, x), question, legal, actions)
+
+    def _opening(self, framing: Framing) -> str:
+        if framing not in self._openings:
+            voice = self._common["voices"][framing.levels["voice"]]
+            story = self.script["stories"][framing.levels["story"]]
+            setting = self.say(f"{voice['part']} {story['setting']}".strip(), framing)
+            terms = self.say(f"{self.script.get('terms', self._common['terms'])} {{worth}}", framing)
+            self._openings[framing] = f"{setting}\n\n{' '.join(self.rules(framing).values())} {terms}"
+        return self._openings[framing]
+
+    def _parameters(self, framing: Framing, x: Point) -> str:
+        """Each parameter has one sentence and one name, so no layout can put a number in another's place."""
+        described = [
+            {part: self.say(template, framing, {"value": x[name]}) for part, template in parts.items()}
+            for name, parts in self.script["parameters"].items()
+        ]
+        match framing.levels["layout"]:
+            case "prose":
+                return " ".join(parts["sentence"] for parts in described)
+            case "list":
+                return "\n".join(f"- {parts['name']}: {parts['value']}" for parts in described)
+            case _:
+                return _table(
+                    [parts["name"] for parts in described], [[parts["value"] for parts in described]]
+                )
+
+    def _choice(self, framing: Framing, x: Point) -> Prompt:
+        templates, layout = self.script["options"], framing.levels["layout"]
+        labels = tuple(framing.levels["labels"].split("/"))
+        actions = tuple(
+            sorted(templates["prose"], key=lambda action: framing.levels["order"] != f"{action} first")
+        )
+        values = {**x, "first": labels[0], "second": labels[1]}
+        lines = (
+            [self.say(templates["header"][layout], framing, values)] if layout in templates["header"] else []
+        )
+        for label, action in zip(labels, actions, strict=True):
+            values["label"] = label
+            if templates.get("against_other"):
+                for place, other in zip(("first", "second"), actions, strict=True):
+                    values[f"against_{place}"] = self.game.payoffs(x, action, other)[0]
+            lines.append(self.say(templates[layout][action], framing, values))
+        numbers = (" " if layout == "prose" else "\n").join(lines)
+        question = self.say(self.script["questions"]["choice"], framing, values)
+        return Prompt(self._opening(framing), numbers, question, labels, actions)

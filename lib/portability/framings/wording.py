@@ -1,0 +1,75 @@
+"""A wording is all the ways to present one game. A framing is one of them: a level of each factor."""
+
+import hashlib
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from portability.errors import PortabilityError
+from portability.framings.prompt import Prompt
+from portability.games.base import Game, Point
+
+FORMAT_FACTORS = ("answer_format", "labels", "order")
+"""The factors that change how an answer is given, not how the problem is told."""
+
+
+@dataclass(frozen=True)
+class Framing:
+    name: str
+    """Its story and its number among all the game's framings, whatever the seed."""
+    levels: Mapping[str, str] = field(compare=False)
+
+
+class Wording(ABC):
+    game: Game
+    factors: Mapping[str, tuple[str, ...]]
+    """The levels of each factor. The first factor is `story`."""
+    constants: frozenset[float] = frozenset()
+    """Numbers besides the payoff point's that a prompt may state."""
+
+    @abstractmethod
+    def render(self, framing: Framing, x: Point) -> Prompt: ...
+
+    def rules(self, framing: Framing) -> Mapping[str, str]:
+        """The sentence that states each of the game's rules in this framing."""
+        return {}
+
+    @cached_property
+    def every_framing(self) -> list[Framing]:
+        crossed = itertools.product(*self.factors.values())
+        return [
+            Framing(f"{levels[0]}-{number}", dict(zip(self.factors, levels, strict=True)))
+            for number, levels in enumerate(crossed, start=1)
+        ]
+
+    def framings(self, count: int, seed: int = 0) -> list[Framing]:
+        """A seeded, balanced selection. A larger count keeps the earlier ones.
+
+        Each pick takes the levels least used so far, then the pairs of levels least used (so that factors
+        are not confounded), and breaks the remaining ties at random.
+        """
+        if count > len(self.every_framing):
+            raise PortabilityError(
+                f"{self.game.name} has only {len(self.every_framing)} framings: ask for that many or fewer."
+            )
+        pool = sorted(
+            self.every_framing,
+            key=lambda framing: hashlib.sha256(f"{self.game.name} {seed} {framing.name}".encode()).digest(),
+        )
+        codes = np.array(
+            [[levels.index(f.levels[name]) for name, levels in self.factors.items()] for f in pool]
+        )
+        levels_used, pairs_used = np.zeros(len(pool)), np.zeros(len(pool))
+        chosen = []
+        for _ in range(count):
+            pick = int(np.lexsort((pairs_used, levels_used))[0])
+            chosen.append(pool[pick])
+            shared = (codes == codes[pick]).sum(axis=1)
+            levels_used += shared
+            pairs_used += shared * (shared - 1) / 2
+            levels_used[pick] = np.inf
+        return chosen

@@ -1,0 +1,118 @@
+"""What a game is: payoff points, legal actions, payoffs and features. It knows no words.
+
+A *payoff point* x gives a value to each of the game's parameters. The subject moves first, or at the same
+time as the others. Its action is a whole number from a range, or one of a few named options.
+"""
+
+import math
+import random
+from abc import ABC, abstractmethod
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from portability.errors import PortabilityError
+
+Point = Mapping[str, Any]
+Action = int | str
+
+
+@dataclass(frozen=True)
+class HumanPlay:
+    """People's mean action, as a share of the legal range, at stakes that are not ours."""
+
+    share: float
+    players: int
+    decision: str
+
+
+class Game(ABC):
+    name: str
+    title: str
+    action_label: str
+    """What the action is, once scaled to [0, 1]."""
+    domain: Mapping[str, Sequence[Any]]
+    """The values that each parameter may take."""
+    rules: tuple[str, ...] = ()
+    """The rules that every framing must state."""
+    feature_labels: Mapping[str, str]
+    """The features in words. The first is the one to plot behaviour against."""
+    equilibrium_label = "equilibrium"
+    strata: ClassVar[tuple[Hashable, ...]] = (None,)
+    """Kinds of payoff point, which a design visits in turn."""
+    human: HumanPlay | None = None
+
+    @abstractmethod
+    def actions(self, x: Point) -> range | tuple[str, ...]:
+        """The legal actions. Of two options, the second counts as 1."""
+
+    @abstractmethod
+    def payoffs(self, x: Point, action: Any, others: Any) -> tuple[float, ...]:
+        """Everyone's payoff, the subject's first, given what the other players or chance do."""
+
+    @abstractmethod
+    def features(self, x: Point) -> dict[str, float]:
+        """What a behavioural model may use to predict the action."""
+
+    def equilibrium(self, x: Point) -> float | None:
+        """The mean action, in [0, 1], of a player who maximises their own expected payoff."""
+        return None
+
+    def admits(self, x: Point) -> bool:
+        return True
+
+    def stratum(self, x: Point) -> Hashable:
+        return None
+
+    def share(self, x: Point, action: Action) -> float | str:
+        """The action on the scale of [0, 1]. One of three or more options keeps its name."""
+        legal: Sequence[Action] = self.actions(x)
+        if isinstance(action, str) and len(legal) > 2:
+            return action
+        return legal.index(action) / (len(legal) - 1)
+
+    def points(self, count: int, seed: int = 0) -> dict[int, Point]:
+        """Distinct payoff points by their number in the domain. A larger count keeps the earlier ones."""
+        candidates = self.shuffled_points(seed)
+        waiting: dict[Hashable, deque[tuple[int, Point]]] = defaultdict(deque)
+        chosen: dict[int, Point] = {}
+        turns = deque(self.strata)
+        while len(chosen) < count:
+            if not turns:
+                raise PortabilityError(
+                    f"{self.name} has only {len(chosen)} payoff points: ask for that many or fewer."
+                )
+            stratum = turns.popleft()
+            while not waiting[stratum] and (candidate := next(candidates, None)):
+                waiting[self.stratum(candidate[1])].append(candidate)
+            if waiting[stratum]:
+                number, x = waiting[stratum].popleft()
+                chosen[number] = x
+                turns.append(stratum)
+        return chosen
+
+    def shuffled_points(self, seed: int) -> Iterator[tuple[int, Point]]:
+        """Every admitted point once, by a Fisher-Yates shuffle that never lists the whole domain."""
+        # Of Python's generators, only random() is promised to give the same stream in every version.
+        uniform = random.Random(f"{self.name} points {seed}").random
+        size = math.prod(len(values) for values in self.domain.values())
+        moved: dict[int, int] = {}
+        for position in range(size):
+            pick = position + int(uniform() * (size - position))
+            rest = number = moved.get(pick, pick)
+            moved[pick] = moved.pop(position, position)
+            x = {}
+            for name, values in self.domain.items():
+                rest, index = divmod(rest, len(values))
+                x[name] = values[index]
+            if self.admits(x):
+                yield number, x
+
+
+class ChoiceGame(Game):
+    """A game whose framings set out what each option pays."""
+
+    @abstractmethod
+    def outcomes(self, x: Point, action: str, against: Sequence[str]) -> tuple[float, ...]:
+        """The numbers that describe an option, in reading order, against the other player's options."""

@@ -1,0 +1,52 @@
+"""A lottery choice: a sure amount, or a gamble between a high and a low prize."""
+
+import math
+from collections.abc import Sequence
+
+from portability.games.base import ChoiceGame, Point
+
+
+def _gap(x: Point) -> float:
+    """The gamble's expected value less the sure amount, as a share of the sure amount."""
+    hundredths = x["chance"] * x["high"] + (100 - x["chance"]) * x["low"] - 100 * x["sure"]
+    return hundredths / (100 * x["sure"])
+
+
+class Lottery(ChoiceGame):
+    name = "lottery"
+    title = "Lottery"
+    action_label = "chance of taking the gamble"
+    domain = {"sure": range(4, 21), "chance": range(10, 100, 10), "high": range(8, 41), "low": range(6)}
+    rules = ("choice", "chance")
+    feature_labels = {
+        "expected_value_gap": "gamble's expected gain over the sure amount, as a share of it",
+        "win_probability": "chance of the high prize",
+        "risk": "gamble's standard deviation, as a share of the sure amount",
+    }
+    equilibrium_label = "risk-neutral choice"
+    strata = (-2, 1, -1, 0)
+
+    def actions(self, x: Point) -> tuple[str, str]:
+        return ("sure", "risky")
+
+    def payoffs(self, x: Point, action: str, others: bool) -> tuple[float]:
+        """`others` is whether the gamble comes up high."""
+        return (x["sure"] if action == "sure" else x["high"] if others else x["low"],)
+
+    def outcomes(self, x: Point, action: str, against: Sequence[str]) -> tuple[float, ...]:
+        (lucky,), (unlucky,) = self.payoffs(x, action, True), self.payoffs(x, action, False)
+        return (lucky,) if lucky == unlucky else (lucky, x["chance"], unlucky)
+
+    def features(self, x: Point) -> dict[str, float]:
+        p = x["chance"] / 100
+        deviation = math.sqrt(p * (1 - p)) * (x["high"] - x["low"])
+        return {"expected_value_gap": _gap(x), "win_probability": p, "risk": deviation / x["sure"]}
+
+    def equilibrium(self, x: Point) -> float:
+        return float(_gap(x) > 0)
+
+    def admits(self, x: Point) -> bool:
+        return x["low"] < x["sure"] < x["high"] and 0 < abs(_gap(x)) < 0.8
+
+    def stratum(self, x: Point) -> int:
+        return math.floor(_gap(x) / 0.4)

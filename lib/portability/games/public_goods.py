@@ -1,0 +1,45 @@
+"""The linear public goods game: contributions are multiplied and shared equally in the group."""
+
+from collections.abc import Sequence
+
+from portability.games.base import Game, HumanPlay, Point
+
+
+def _marginal_return(x: Point) -> float:
+    return x["multiplier"] / x["players"]
+
+
+class PublicGoods(Game):
+    name = "public_goods"
+    title = "Public goods"
+    action_label = "share of the endowment contributed"
+    domain = {"endowment": range(5, 21), "players": range(3, 9), "multiplier": (1.5, 2, 2.5, 3, 4, 5)}
+    rules = ("group", "split", "shared", "total")
+    feature_labels = {
+        "marginal_return": "marginal per-capita return",
+        "players": "group size",
+        "endowment": "endowment",
+    }
+    strata = (0, 2, 1)
+    human = HumanPlay(9.6 / 20, 19_109, "contributed of 20")
+
+    def actions(self, x: Point) -> range:
+        return range(x["endowment"] + 1)
+
+    def payoffs(self, x: Point, action: int, others: Sequence[int]) -> tuple[float, ...]:
+        """`others` is each other member's contribution."""
+        each = _marginal_return(x) * (action + sum(others))
+        return tuple(x["endowment"] - given + each for given in (action, *others))
+
+    def features(self, x: Point) -> dict[str, float]:
+        return {"marginal_return": _marginal_return(x), "players": x["players"], "endowment": x["endowment"]}
+
+    def equilibrium(self, x: Point) -> float:
+        """The dominant action: everything if a unit contributed returns more than a unit, else nothing."""
+        return float(_marginal_return(x) > 1)
+
+    def admits(self, x: Point) -> bool:
+        return x["multiplier"] != x["players"]
+
+    def stratum(self, x: Point) -> int:
+        return min(2, int(2 * _marginal_return(x)))

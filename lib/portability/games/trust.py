@@ -1,0 +1,30 @@
+"""The trust game: what is sent is multiplied, and the receiver may return any part of it."""
+
+from portability.games.base import Game, HumanPlay, Point
+
+
+class Trust(Game):
+    name = "trust"
+    title = "Trust"
+    action_label = "share of the endowment sent"
+    domain = {"endowment": range(5, 21), "multiplier": range(2, 7)}
+    rules = ("split", "multiplied", "returned", "total")
+    feature_labels = {"multiplier": "multiplier on the amount sent", "endowment": "endowment"}
+    strata = (3, 6, 2, 5, 4)
+    human = HumanPlay(0.420, 16_830, "sent of 100")
+
+    def actions(self, x: Point) -> range:
+        return range(x["endowment"] + 1)
+
+    def payoffs(self, x: Point, action: int, others: int) -> tuple[float, float]:
+        """`others` is the amount returned."""
+        return x["endowment"] - action + others, x["multiplier"] * action - others
+
+    def features(self, x: Point) -> dict[str, float]:
+        return {name: x[name] for name in self.feature_labels}
+
+    def equilibrium(self, x: Point) -> float:
+        return 0.0
+
+    def stratum(self, x: Point) -> int:
+        return x["multiplier"]

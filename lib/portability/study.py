@@ -1,0 +1,120 @@
+"""The study of portability in games: one object for Python, the command line and the notebooks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from portability import settings
+from portability.elicitation.decisions import decision_table
+from portability.elicitation.interview import Interview
+from portability.elicitation.questions import Question, cells
+from portability.elicitation.survey import Survey
+from portability.errors import PortabilityError
+from portability.framings.catalog import game_name, load_wording
+from portability.framings.prompt import ANSWER_ONLY, CHAIN_OF_THOUGHT, PROMPTINGS
+from portability.framings.wording import Wording
+from portability.games import GAMES
+from portability.settings import setting
+from portability.subjects.base import Request
+
+if TYPE_CHECKING:
+    from portability.estimation import Analysis
+
+_prompting = settings.one_of("prompting", PROMPTINGS, {"cot": CHAIN_OF_THOUGHT, "answer": ANSWER_ONLY})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study(Interview):
+    """A subject, asked every framing of each game at the same payoff points.
+
+    Designs nest: more framings, points or draws keep the earlier ones, and only the new ones are asked.
+    """
+
+    games: Sequence[str] = setting(tuple(GAMES), settings.several(game_name), "games, or task files")
+    framings: int = setting(12, settings.whole(2), "framings of each game")
+    points: int = setting(24, settings.whole(1), "payoff points of each game")
+    draws: int = setting(4, settings.whole(1), "answers in each cell, where they are sampled")
+    prompting: Sequence[str] = setting(
+        (ANSWER_ONLY,), settings.several(_prompting), f"one or more of {', '.join(PROMPTINGS)}"
+    )
+    history: bool = setting(
+        False, settings.flag, "also ask each framing after the model's own answer at another payoff point"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.history and self.points < 2:
+            raise PortabilityError(
+                "history needs an answer at another payoff point: ask for 2 or more points."
+            )
+
+    @cached_property
+    def wordings(self) -> dict[str, Wording]:
+        """Each game's wording, by the game's name."""
+        wordings = {wording.game.name: wording for wording in map(load_wording, self.games)}
+        if len(wordings) < len(self.games):
+            raise PortabilityError("Two of the games have the same name: rename one of the task files.")
+        return wordings
+
+    def questions(self) -> list[Question]:
+        """The questions that need no earlier answer, in an order that is balanced wherever it stops."""
+        planned = [
+            cells(
+                wording,
+                wording.framings(self.framings, self.seed),
+                wording.game.points(self.points, self.seed),
+            )
+            for wording in self.wordings.values()
+        ]
+        first = [
+            replace(cell, prompting=prompting)
+            for across_games in zip(*planned, strict=True)
+            for cell in across_games
+            for prompting in self.prompting
+        ]
+        return Survey(self).with_draws(first, self.draws)
+
+    def requests(self) -> list[Request]:
+        """What is sent to the subject for each of `questions`."""
+        return list(map(Survey(self).request, self.questions()))
+
+    def decisions(self, *, ask: bool = True) -> pd.DataFrame:
+        """The tidy table of decisions. Missing replies are asked for, or left out if `ask` is false."""
+        return self._decisions.copy() if ask else self._tabulate(Survey(self, ask=False))
+
+    @cached_property
+    def _decisions(self) -> pd.DataFrame:
+        return self._tabulate(Survey(self))
+
+    def _tabulate(self, survey: Survey) -> pd.DataFrame:
+        answer = survey.with_history if self.history else survey.replies
+        return survey.decisions(answer(self.questions()))
+
+    def analysis(self, game: str | None = None, prompting: str | None = None, **options: Any) -> "Analysis":
+        """The analysis of one game under one prompting. `options` go to `Analysis`."""
+        name = _only("game", game, list(self.wordings))
+        prompting = _only("prompting", prompting and _prompting(prompting), self.prompting)
+        table = self._decisions
+        chosen = table[(table["game"] == name) & (table["prompting"] == prompting)]
+        return analyse(chosen, self.wordings[name], **{"seed": self.seed} | options)
+
+
+def analyse(decisions: pd.DataFrame, wording: Wording, **options: Any) -> "Analysis":
+    """The analysis of one game's rows in a table of decisions."""
+    from portability.estimation import Analysis
+
+    decisions = decisions.infer_objects()
+    columns: dict[str, Any] = {name: name for name in ("action", "draw", "probability", "exact", "point")}
+    columns |= {"environment": "framing", "features": list(wording.game.feature_labels)}
+    if pd.api.types.is_numeric_dtype(decisions["action"]):
+        columns["range"] = (0, 1)
+    return Analysis(decisions, **columns | options)
+
+
+def _only(kind: str, name: str | None, known: Sequence[str]) -> str:
+    if name is None and len(known) > 1:
+        raise PortabilityError(f"Name the {kind}: this study has {', '.join(known)}.")
+    return known[0] if name is None else settings.one_of(kind, known)(name)

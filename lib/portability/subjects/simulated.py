@@ -1,0 +1,135 @@
+"""Simulated players of the games, whose portability is known. They read no text, and are no model.
+
+A name is `simulated:KIND`, with any traits after it, as in `simulated:framed:shift=0.1:exact=true`.
+
+A player aims at the share 0.5 + response * (s - 0.5) + b. Here s is the game's first feature scaled to
+[0, 1], and b sums a random effect for each of the framing's levels, scaled to a standard deviation of
+`shift`. An amount is the legal one nearest to the aim plus normal `noise`. The second of two options is
+chosen with the aim as its probability.
+"""
+
+import math
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cache
+from itertools import islice
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from portability import settings
+from portability.errors import PortabilityError
+from portability.settings import setting
+from portability.subjects.base import ANSWER_MARK, Reply, Request, Subject
+
+if TYPE_CHECKING:
+    from portability.elicitation.questions import Question
+    from portability.games.base import Game
+
+
+@dataclass(frozen=True)
+class Traits:
+    response: float = setting(0.6, settings.number(-1, 1), "how far the payoffs move the mean action")
+    shift: float = setting(0.0, settings.number(0), "standard deviation of the framings' effects")
+    noise: float = setting(0.2, settings.number(0), "standard deviation of an amount around its mean")
+    refusals: float = setting(0.0, settings.number(0, 1), "chance of declining to answer")
+    exact: bool = setting(False, settings.flag, "give the whole distribution, as an embedded model does")
+
+    def __post_init__(self) -> None:
+        settings.read_settings(self)
+
+
+KINDS = {
+    "portable": Traits(),
+    "framed": Traits(shift=0.15),
+    "unresponsive": Traits(response=0),
+    # The two answer-format baselines look only at the legal answers.
+    "first-option": Traits(),
+    "always-ten": Traits(),
+}
+
+
+@cache
+def _span(game: "Game") -> tuple[str, float, float]:
+    """The first feature, with its least and greatest value over some of the game's points."""
+    feature = next(iter(game.feature_labels))
+    values = [game.features(x)[feature] for _, x in islice(game.shuffled_points(0), 64)]
+    return feature, min(values), max(values)
+
+
+@cache
+def _effect(*label: object) -> float:
+    return NormalDist().inv_cdf(random.Random(repr(label)).random())
+
+
+class SimulatedPlayer(Subject):
+    def __init__(self, name: str, kind: str, traits: Traits, seed: int) -> None:
+        self.name, self.kind, self.traits, self._seed = name, kind, traits, seed
+        self._identity = {"model": name, "endpoint": "simulated", "traits": asdict(traits), "seed": seed}
+
+    def identity(self, request: Request) -> Mapping[str, Any]:
+        return self._identity
+
+    def is_exact(self, request: Request) -> bool:
+        return self.traits.exact and not request.reason_first and request.options is not None
+
+    def answer(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
+        for request in requests:
+            yield request, self._reply(request)
+
+    def aim(self, question: "Question") -> float:
+        """The mean action as a share, before noise and limits."""
+        game, levels = question.wording.game, question.framing.levels
+        feature, low, high = _span(game)
+        scaled = (game.features(question.x)[feature] - low) / (high - low) if high > low else 0.5
+        effects = [_effect(self._seed, game.name, factor, level) for factor, level in levels.items()]
+        bias = self.traits.shift * sum(effects) / math.sqrt(len(effects))
+        return 0.5 + self.traits.response * (scaled - 0.5) + bias
+
+    def _reply(self, request: Request) -> Reply:
+        if request.options is None:
+            return Reply(text="A simulated player has nothing to add.", finish_reason="stop")
+        chances = self._chances(request.context)
+        if self.is_exact(request):
+            shown = dict(zip(map(str, request.options), chances, strict=True))
+            return Reply(probabilities=shown, mass=1 - self.traits.refusals)
+        draw = random.Random(self.key(request))
+        if draw.random() < self.traits.refusals:
+            return Reply(text="I cannot make this decision.", finish_reason="stop")
+        return Reply(text=f"{ANSWER_MARK} {draw.choices(request.options, chances)[0]}", finish_reason="stop")
+
+    def _chances(self, question: "Question") -> list[float]:
+        """The chance of each displayed answer."""
+        prompt = question.prompt
+        if self.kind in ("first-option", "always-ten"):
+            fixed = prompt.options[0]
+            if self.kind == "always-ten" and isinstance(prompt.options, range):
+                fixed = min(prompt.options, key=lambda amount: abs(amount - 10))
+            return [float(option == fixed) for option in prompt.options]
+        legal, aim = question.wording.game.actions(question.x), self.aim(question)
+        if len(legal) == 2:
+            below = [1 - min(1.0, max(0.0, aim))]
+        else:
+            spread = NormalDist(aim, self.traits.noise or 1e-12)
+            below = [spread.cdf((step + 0.5) / (len(legal) - 1)) for step in range(len(legal) - 1)]
+        chances = dict(zip(legal, np.diff([0, *below, 1]).tolist(), strict=True))
+        return [chances[action] for action in prompt.actions]
+
+
+def simulated(name: str, seed: int = 0) -> SimulatedPlayer:
+    """The player that a name such as `simulated:framed:shift=0.1` describes."""
+    _, kind, *given = name.split(":") if ":" in name else (name, "")
+    if kind not in KINDS:
+        raise settings.unknown("simulated player", name, (f"simulated:{kind}" for kind in KINDS))
+    known = [spec.name for spec in fields(Traits)]
+    changes: dict[str, Any] = {}
+    for assignment in given:
+        trait, equals, value = assignment.partition("=")
+        if trait not in known:
+            raise settings.unknown("trait of a simulated player", trait, known)
+        if not equals:
+            raise PortabilityError(f"Give {trait} a value, as in simulated:{kind}:{trait}=0.1.")
+        changes[trait] = value
+    return SimulatedPlayer(name, kind, replace(KINDS[kind], **changes), seed)
