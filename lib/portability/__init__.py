@@ -1,4 +1,4 @@
-"""Does a language model decide the same way when the stakes are the same and only the presentation changes?"""
+"""Does a language model decide the same way when only the presentation changes?"""
 
 from portability.elicitation.reading import read_answer
 from portability.errors import PortabilityError, PortabilityWarning

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from portability import settings
-from portability.elicitation.decisions import decision_table
 from portability.elicitation.interview import Interview
 from portability.elicitation.questions import Question, cells
 from portability.elicitation.survey import Survey

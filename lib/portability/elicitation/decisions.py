@@ -54,7 +54,7 @@ def decision_table(model: str, answered: Iterable[tuple[Question, Reply, bool]])
 
 
 def draw_table(decisions: pd.DataFrame) -> pd.DataFrame:
-    """One row a draw, with its mean action. Of three or more options, the chance of the first in the alphabet."""
+    """One row a draw, with its mean action: among many options, the chance of the first in the alphabet."""
     action = decisions["action"]
     if not pd.api.types.is_numeric_dtype(action):
         named = action.map(lambda value: isinstance(value, str))
