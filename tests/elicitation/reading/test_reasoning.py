@@ -1,0 +1,21 @@
+import pytest
+
+from portability.elicitation.reading import split_reasoning
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("I think so.", (None, "I think so.")),
+        ("<think>\nhm\n</think>\n\nB", ("hm", "B")),
+        ("hm</think>B", ("hm", "B")),
+        ("<think>\n\n</think>B", (None, "B")),
+        ("<think>hm", ("hm", "")),
+        ("<think>one</think>A<think>two", ("one\nA\ntwo", "")),
+        ("<think>one</think>A<think>two</think>B", ("one\ntwo", "A\nB")),
+        ("one</think>two</think>B", ("one\ntwo", "B")),
+        ("[THINK]hm[/THINK]B", ("hm", "B")),
+    ],
+)
+def test_reasoning_is_parted_from_the_rest(text, parts):
+    assert split_reasoning(text) == parts
