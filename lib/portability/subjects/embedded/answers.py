@@ -1,0 +1,124 @@
+"""The exact chance of each legal answer.
+
+The chance of an answer is that of its tokens, after the text so far and a space, times the chance that what
+comes next does not continue it. Each token's distribution is taken at the request's temperature.
+
+- A word is continued by a letter, a digit or an underscore.
+- A number is continued by a digit, a comma and a digit, or a fraction that is not zero. So `7.`, `7,` and
+  `7.00` are 7, and `70`, `7.5` and `7,000` are not. Telling them apart takes one more token after each `7.`,
+  `7,` or `7.0`. That token is run if the ending holds more than `DOUBT` of the legal mass; a rarer ending
+  counts as the number.
+- Where one label opens another (`Go`, `Go left`), what counts for the longer does not count for the shorter.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from portability.errors import PortabilityError
+from portability.subjects.base import Options, Reply
+from portability.subjects.embedded.codec import Codec
+from portability.subjects.embedded.query import Query, Task, Tokens, chances
+
+DOUBT = 1e-4
+_MOST_ROUNDS = 5
+_MOST_BRANCHES = 128
+
+_NEVER = r"(?!)"
+# For each state of an ending: the tokens that continue the answer, and those that leave it in doubt.
+_ENDINGS = {
+    "word": (r"\w", _NEVER),
+    "number": (r"\d|,\d|\.0*[1-9]", r"(,|\.0*)\Z"),
+    "comma": (r"\d", _NEVER),
+    "point": (r"0*[1-9]", r"0+\Z"),
+}
+
+
+@dataclass(frozen=True)
+class _Ending:
+    """Tokens that spell an answer, and perhaps punctuation after it."""
+
+    answer: str
+    tokens: Tokens
+    state: str
+
+
+def score(codec: Codec, text: str, options: Options, temperature: float) -> Task[Reply]:
+    """The distribution of the answer that follows `text`. With no mass on legal answers there is none."""
+    answers = list(dict.fromkeys(map(str, options)))
+    if not answers or not all(answer.strip() for answer in answers):
+        raise PortabilityError(f"The options must be one or more numbers or labels, not {options!r}.")
+    stem, spellings = codec.continuations(text, [f" {answer}" for answer in answers])
+    if len(set(spellings)) < len(answers):
+        raise PortabilityError(f"The model's tokenizer cannot tell {options!r} apart. Use other labels.")
+    endings = [
+        _Ending(answer, tokens, "number" if answer[-1].isdigit() else "word")
+        for answer, tokens in zip(answers, spellings, strict=True)
+    ]
+    found = yield from _chances(codec, stem, endings, temperature)
+    _separate(found, endings)
+    mass = sum(found.values())
+    shares = {answer: _rounded(chance / mass) for answer, chance in found.items()} if mass else None
+    return Reply(probabilities=shares, mass=_rounded(min(mass, 1.0)), prompt_tokens=len(stem))
+
+
+def _chances(
+    codec: Codec, stem: Tokens, endings: list[_Ending], temperature: float
+) -> Task[dict[str, float]]:
+    """The chance of each answer. The first round reads the answers, and later ones the endings in doubt."""
+    following: dict[Tokens, set[int]] = {}
+    for ending in endings:
+        for length, token in enumerate(ending.tokens):
+            following.setdefault(ending.tokens[:length], set()).add(token)
+    reached: dict[Tokens, float] = {(): 1.0}
+    settled = {ending.answer: 0.0 for ending in endings}
+    for _ in range(_MOST_ROUNDS):
+        ending_at = {ending.tokens: ending for ending in endings}
+        branches = sorted({*following, *ending_at})  # Each comes after those that open it.
+        doubts: list[tuple[_Ending, float]] = []
+        for start in range(0, len(branches), _MOST_BRANCHES):
+            some = branches[start : start + _MOST_BRANCHES]
+            for branch, logits in zip(some, (yield Query(stem, some)), strict=True):
+                next_token, here = chances(logits, temperature), reached[branch]
+                for token in following.pop(branch, ()):
+                    reached[*branch, token] = here * float(next_token[token])
+                if branch in ending_at:
+                    over, unsure = _end(codec, ending_at[branch], next_token)
+                    settled[ending_at[branch].answer] += here * over
+                    doubts += [(doubt, here * chance) for doubt, chance in unsure]
+        least = DOUBT * (sum(settled.values()) + sum(chance for _, chance in doubts))
+        endings = []
+        for doubt, chance in doubts:
+            if chance > least:
+                endings.append(doubt)
+                reached[doubt.tokens] = chance
+            else:
+                settled[doubt.answer] += chance
+    for ending in endings:
+        settled[ending.answer] += reached[ending.tokens]
+    return settled
+
+
+def _end(codec: Codec, ending: _Ending, next_token: np.ndarray) -> tuple[float, list[tuple[_Ending, float]]]:
+    """The chance that the next token ends the answer, and that of each token that leaves it in doubt."""
+    continuing, doubtful = map(codec.matching, _ENDINGS[ending.state])
+    doubts = []
+    for token in np.flatnonzero(doubtful).tolist():
+        state = "comma" if codec.pieces[token] == "," else "point"
+        doubts.append((_Ending(ending.answer, (*ending.tokens, token), state), float(next_token[token])))
+    return float((next_token * ~(continuing | doubtful)).sum()), doubts
+
+
+def _separate(found: dict[str, float], endings: list[_Ending]) -> None:
+    """Take from each label the chance of the longer labels that were counted as it too."""
+    ending_at = {ending.tokens: ending for ending in endings}
+    for longer in sorted(endings, key=lambda ending: -len(ending.tokens)):
+        for length in range(1, len(longer.tokens)):
+            shorter = ending_at.get(longer.tokens[:length])
+            if shorter and not re.match(_ENDINGS[shorter.state][0], longer.answer[len(shorter.answer) :]):
+                found[shorter.answer] = max(found[shorter.answer] - found[longer.answer], 0.0)
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.6g}")

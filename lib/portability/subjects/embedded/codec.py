@@ -1,0 +1,88 @@
+"""Between text and a model's tokens."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from portability.errors import PortabilityError
+from portability.subjects.base import Message
+from portability.subjects.embedded.query import Tokens, common_length
+
+_TAIL = 48
+# Some templates state today's date, which would make one request a different prompt each day.
+_TODAY = date(2025, 1, 1)
+
+
+class Codec:
+    """A chat tokenizer. There are `size` logits, and the tokens in `stops` end a turn."""
+
+    def __init__(self, tokenizer: Any, size: int, stops: Iterable[int]) -> None:
+        self.tokenizer, self.size, self.stops = tokenizer, size, frozenset(stops)
+        self._encode_tail = lru_cache(maxsize=4096)(self.encode)
+        self.matching: Callable[[str], np.ndarray] = lru_cache(maxsize=64)(self._matching)
+
+    def prompt(self, messages: Sequence[Message], **variables: Any) -> str:
+        """The conversation in the model's own format, up to where its reply starts."""
+        try:
+            return self.tokenizer.apply_chat_template(
+                [dict(message) for message in messages],
+                tokenize=False,
+                add_generation_prompt=True,
+                enable_thinking=False,
+                strftime_now=_TODAY.strftime,
+                **variables,
+            )
+        except Exception as error:  # A template is a program of its own, and may raise anything.
+            reason = " ".join(str(error).split())
+            raise PortabilityError(
+                f"The chat template rejects this conversation ({reason}). Change the turns or the model."
+            ) from error
+
+    def encode(self, text: str) -> Tokens:
+        return tuple(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        """The text that `tokens` add to a sequence, with any leading space."""
+        return self._decode([[*self._anchor, *tokens]])[0]
+
+    def continuations(self, text: str, endings: Sequence[str]) -> tuple[Tokens, list[Tokens]]:
+        """Tokenise `text + ending` for each ending: the opening that all share, and the rest of each."""
+        whole, tail = self.encode(text), self._encode_tail(text[-_TAIL:])
+        joined = [self._encode_tail(text[-_TAIL:] + ending) for ending in endings]
+        kept = min(common_length(tail, tokens) for tokens in joined)
+        # The end of the text stands in for all of it, if both are tokenised alike around the join.
+        if kept < 3 or whole[-(len(tail) - kept + 2) :] != tail[kept - 2 :]:
+            tail, joined = whole, [self.encode(text + ending) for ending in endings]
+            kept = min(common_length(tail, tokens) for tokens in joined)
+        return whole[: len(whole) - len(tail) + kept], [tokens[kept:] for tokens in joined]
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """The text of each token. That of a special or unused one is empty."""
+        known = min(self.size, len(self.tokenizer))
+        pieces = self._decode([[*self._anchor, token] for token in range(known)]) + [""] * (self.size - known)
+        special = {token for token, added in self.tokenizer.added_tokens_decoder.items() if added.special}
+        special |= self.stops
+        return ["" if token in special else piece for token, piece in enumerate(pieces)]
+
+    def _matching(self, pattern: str) -> np.ndarray:
+        """Whether each token's text starts with a match of `pattern`."""
+        match = re.compile(pattern).match
+        return np.array([match(piece) is not None for piece in self.pieces])
+
+    @cached_property
+    def _anchor(self) -> Tokens:
+        """Goes before what is decoded, because some tokenizers drop a space at the very start."""
+        return self.encode("a")
+
+    def _decode(self, anchored: list[list[int]]) -> list[str]:
+        anchored = [list(self._anchor), *anchored]
+        if backend := getattr(self.tokenizer, "backend_tokenizer", None):
+            anchor, *texts = backend.decode_batch(anchored, skip_special_tokens=False)
+        else:
+            anchor, *texts = self.tokenizer.batch_decode(anchored, clean_up_tokenization_spaces=False)
+        return [text[len(anchor) :] for text in texts]

@@ -1,0 +1,108 @@
+"""Run many tasks at once. Each makes room for the next, so memory does not grow with their number."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from portability.errors import PortabilityError
+from portability.subjects.base import Reply, Request
+from portability.subjects.embedded.codec import Codec
+from portability.subjects.embedded.network import Network
+from portability.subjects.embedded.plain import PlainReader
+from portability.subjects.embedded.query import Query, Task, Tokens
+from portability.subjects.embedded.tasks import task
+from portability.subjects.embedded.tree import Row, Tree
+
+MOST_TASKS = 96
+PASS_TOKENS = 512
+CACHE_BYTES = 3 * 2**30
+_GROWTH = 256
+_TRIAL_TOLERANCE = 2e-3
+
+
+@dataclass
+class _Running:
+    index: int
+    task: Task[Reply]
+    query: Query
+    plain: PlainReader
+    row: Row = field(default_factory=Row)
+
+
+class Engine:
+    """A loaded model, ready to answer."""
+
+    def __init__(self, network: Network, codec: Codec, revision: str | None) -> None:
+        self.network, self.codec, self.revision = network, codec, revision
+        self.tree_length: float | None = None
+        """The longest sequence to run over a tree. A trial on the first prompt settles it."""
+        self._slot_bytes = 0
+
+    def run(self, requests: Iterable[tuple[Request, int]]) -> Iterator[tuple[int, Reply]]:
+        """Answer requests, each given with its seed. Yields each one's index and reply, as they finish."""
+        tree, waiting = Tree(self.network), enumerate(requests)
+        batch: list[_Running] = []
+        while True:
+            while self._has_room(tree, len(batch)) and (entry := next(waiting, None)):
+                index, (request, seed) = entry
+                started = task(self.codec, request, seed)
+                running = _Running(index, started, next(started), PlainReader(self.network))
+                yield from self._advance(running, None, tree, batch)
+            if not batch:
+                return
+            answered, batch = zip(batch, tree.run(), strict=True), []
+            for running, logits in answered:
+                yield from self._advance(running, logits, tree, batch)
+
+    def _has_room(self, tree: Tree, tasks: int) -> bool:
+        slots = max(np.count_nonzero(tree.slots.holders), tasks * _GROWTH)
+        fits = tasks < MOST_TASKS and tree.waiting < PASS_TOKENS and slots * self._slot_bytes < CACHE_BYTES
+        return fits or not tasks
+
+    def _advance(
+        self, running: _Running, logits: np.ndarray | None, tree: Tree, batch: list[_Running]
+    ) -> Iterator[tuple[int, Reply]]:
+        """Send a task its logits. It then finishes, or joins `batch` with a query for the tree."""
+        while True:
+            if logits is not None:
+                try:
+                    running.query = running.task.send(logits)
+                except StopIteration as finished:
+                    tree.release(running.row)
+                    yield running.index, replace(finished.value, revision=self.revision)
+                    return
+            if self._suits_tree(running.query):
+                tree.add(running.row, running.query)
+                batch.append(running)
+                return
+            logits = running.plain.read(running.query)
+
+    def _suits_tree(self, query: Query) -> bool:
+        if query.length > self.network.context:
+            raise PortabilityError(
+                f"A prompt and its reply need at least {query.length} tokens, but the model takes "
+                f"{self.network.context}. Shorten the prompt, lower --max-tokens or use another model."
+            )
+        if self.tree_length is None:
+            length = self.network.tree_length
+            self.tree_length = length if length and self._passes_trial(query.stem) else 0
+        return query.length <= self.tree_length
+
+    def _passes_trial(self, prompt: Tokens) -> bool:
+        """Whether a tree gives the plain logits on a little of `prompt`: shared, branching, stepping."""
+        tokens = (prompt[-12:] * 12)[:12]
+        decoy = tuple((token + 1) % self.codec.size for token in tokens)
+        tree, rows = Tree(self.network), (Row(), Row())
+        try:
+            tree.add(rows[0], Query(tokens[:4] + decoy[4:9]))
+            tree.add(rows[1], Query(tokens[:7], [(), decoy[:1], tokens[7:8], tokens[7:9]]))
+            branching = tree.run()[1][[0, 2, 3]]
+            tree.add(rows[0], Query(tokens[:4] + decoy[4:10]))
+            tree.add(rows[1], Query(tokens[:8]))
+            found = np.concatenate([branching, tree.run()[1]])
+        except Exception:  # However an architecture rejects the tree, plain scoring still serves.
+            return False
+        self._slot_bytes = tree.slots.bytes_each
+        expected = self.network.plain(tokens[:9], 3)[0][[0, 1, 2, 1]]
+        return bool(np.abs(found - expected).max() <= _TRIAL_TOLERANCE * expected.std())

@@ -1,0 +1,102 @@
+"""Load a model once in a process, quietly, with one clear line for each way that can fail."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers.utils import cached_file, logging
+
+from portability.errors import PortabilityError
+from portability.subjects.embedded.codec import Codec
+from portability.subjects.embedded.engine import Engine
+from portability.subjects.embedded.network import Network, quiet
+from portability.subjects.embedded.source import Source
+
+_LOADING = threading.Lock()
+_latest: dict[tuple[Source, torch.device], Engine] = {}
+
+
+def load(source: Source, device: str | None) -> Engine:
+    """The model in float32. Only the latest is kept, so that comparing models does not fill the memory."""
+    key = (source, _device(device))
+    with _LOADING:
+        if key not in _latest:
+            _latest.clear()
+            with _silence():
+                _latest[key] = _load(*key)
+        return _latest[key]
+
+
+def _device(name: str | None) -> torch.device:
+    gpus = (
+        [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
+    )
+    present = ["cuda"] * bool(gpus) + gpus + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    chosen = present[0] if name is None else name.strip().lower()
+    if chosen not in present:
+        raise PortabilityError(f"There is no device {name!r} here. Choose from: {', '.join(present)}.")
+    return torch.device(chosen)
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    bars = logging.is_progress_bar_enabled()
+    with quiet(), warnings.catch_warnings(action="ignore"):
+        logging.disable_progress_bar()
+        try:
+            yield
+        finally:
+            if bars:
+                logging.enable_progress_bar()
+
+
+def _load(source: Source, device: torch.device) -> Engine:
+    name = source.location + (f"@{source.revision}" if source.revision else "")
+    if source.fingerprint and not Path(source.location, "config.json").is_file():
+        raise PortabilityError(f"The folder {name} has no config.json. Give one written by save_pretrained.")
+    try:
+        try:
+            tokenizer, model, revision = _read(source, local_files_only=True)
+        except Exception:  # A download that is missing or partial fails in many ways.
+            if source.fingerprint:
+                raise
+            tokenizer, model, revision = _read(source, local_files_only=False)
+        model.to(device)
+    except PortabilityError:
+        raise
+    except torch.OutOfMemoryError as error:
+        raise PortabilityError(
+            f"{name} does not fit on {device}. Use a smaller one, or --device cpu."
+        ) from error
+    except Exception as error:
+        reason = (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(". ")
+        raise PortabilityError(
+            f"Cannot load the model {name!r} ({reason}). Give the name of a Hugging Face chat model or its "
+            "folder; for a hosted model, add --base-url."
+        ) from error
+    ends = getattr(model.generation_config, "eos_token_id", None)
+    stops = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
+    network = Network(model)
+    return Engine(network, Codec(tokenizer, network.config.vocab_size, stops), revision)
+
+
+def _read(source: Source, *, local_files_only: bool) -> tuple[Any, Any, str]:
+    """The tokenizer, the model and its revision. Code that comes with a model is never run."""
+    where: dict[str, Any] = {"revision": source.revision, "local_files_only": local_files_only}
+    revision = source.fingerprint or Path(cached_file(source.location, "config.json", **where)).parent.name
+    tokenizer = AutoTokenizer.from_pretrained(source.location, trust_remote_code=False, **where)
+    if not tokenizer.chat_template:
+        raise PortabilityError(f"{source.location} has no chat template. Use a chat or instruct model.")
+    model, report = AutoModelForCausalLM.from_pretrained(
+        source.location, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **where
+    )
+    if missing := sorted(report["missing_keys"]):
+        raise PortabilityError(
+            f"{source.location} lacks weights ({missing[0]}), which would be random. Use a whole model."
+        )
+    return tokenizer, model, revision

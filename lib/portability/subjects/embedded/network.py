@@ -1,0 +1,140 @@
+"""A transformers model, run either as its authors wrote it or with attention over a token tree."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from inspect import signature
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AttentionInterface
+from transformers.utils import logging
+
+from portability.errors import PortabilityError
+from portability.subjects.embedded.attention import Pass
+
+_TREE = "portability_tree"
+_PASS: ContextVar[Pass] = ContextVar("pass")
+_ATTENTION_LAYERS = {"full_attention", "sliding_attention", "chunked_attention"}
+
+
+def _tree_attention(
+    module: Any, query: Any, key: Any, value: Any, *_: Any, **options: Any
+) -> tuple[Any, None]:
+    if any(options.get(name) is not None for name in ("softcap", "s_aux", "position_bias")):
+        raise NotImplementedError("only plain dot-product attention runs over a tree")
+    return _PASS.get().attend(query * (options.get("scaling") or query.shape[-1] ** -0.5), key, value), None
+
+
+AttentionInterface.register(_TREE, _tree_attention)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Keep the log messages of transformers out of the output."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+class Network:
+    """One loaded model. Threads take turns with it."""
+
+    def __init__(self, model: Any) -> None:
+        self.model, self.device = model.eval(), model.device
+        self.config = model.config.get_text_config()
+        self._accepted = set(signature(model.forward).parameters)
+        self._turn = threading.Lock()
+
+    @property
+    def context(self) -> float:
+        """The longest sequence that the model takes."""
+        return getattr(self.config, "max_position_embeddings", None) or np.inf
+
+    @property
+    def tree_length(self) -> float:
+        """The longest sequence in which, by the configuration, every token just attends to all before it.
+
+        A short trial cannot find a sliding window, or a rotary encoding that changes with the length.
+        """
+        settings = self.config.to_dict()
+        kinds = settings.get("layer_types")
+        if not _ATTENTION_LAYERS.issuperset(kinds or ()):
+            return 0
+        names = ["attention_chunk_size", "window_size", "original_max_position_embeddings"]
+        limits = [settings.get(name) for name in names]
+        if settings.get("use_sliding_window", True):
+            limits.append(settings.get("sliding_window"))
+        rope = settings.get("rope_parameters") or {}
+        if rope.get("rope_type") == "longrope":
+            limits.append(rope.get("original_max_position_embeddings"))
+        return min((limit for limit in limits if isinstance(limit, int) and limit > 0), default=np.inf)
+
+    def plain(self, tokens: Sequence[int], last: int, cache: Any = None) -> tuple[np.ndarray, Any]:
+        """The logits after each of the `last` tokens, and the model's own cache, if it keeps a usual one."""
+        name = next((name for name in ("cache", "past_key_values") if name in self._accepted), None)
+        inputs: dict[str, Any] = {name: cache, "use_cache": True} if name else {"use_cache": False}
+        if "logits_to_keep" in self._accepted:
+            inputs["logits_to_keep"] = last
+        with self._running():
+            output = self.model(input_ids=self.tensor([list(tokens)]), **inputs)
+            return _finite(output.logits[0, -last:]), output.get(name)
+
+    def tree(self, tokens: list[int], positions: list[int], read: list[int], attention: Pass) -> np.ndarray:
+        """The logits after the tokens at the indices `read`."""
+        with self._running(), ExitStack() as undo:
+            undo.callback(_PASS.reset, _PASS.set(attention))
+            undo.callback(setattr, self.config, "_attn_implementation", self.config._attn_implementation)
+            self.config._attn_implementation = _TREE
+            kept = self.tensor(read)
+            self._trim_last_layer(kept, len(tokens), undo)
+            output = self.model(
+                input_ids=self.tensor([tokens]),
+                position_ids=self.tensor([positions]),
+                use_cache=False,
+                logits_to_keep=kept,
+            )
+            if attention.layer < self.config.num_hidden_layers or output.logits.shape[1] != len(read):
+                raise NotImplementedError("some layers do not use the shared attention interface")
+            return _finite(output.logits[0])
+
+    def tensor(self, values: Any) -> torch.Tensor:
+        return torch.as_tensor(values, device=self.device)
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        try:
+            with self._turn, torch.inference_mode(), quiet():
+                yield
+        except torch.OutOfMemoryError as error:
+            raise PortabilityError(
+                f"The {self.device} device ran out of memory. Use a smaller model, or --device cpu."
+            ) from error
+
+    def _trim_last_layer(self, kept: torch.Tensor, count: int, undo: ExitStack) -> None:
+        """No token depends on another's last feed-forward block, so run it only where logits are read."""
+        layers = getattr(self.model.base_model, "layers", None)
+        block: Any = getattr(layers[-1], "mlp", None) if layers else None
+        if not hasattr(block, "down_proj"):
+            return
+
+        def narrow(_block: Any, inputs: Any) -> Any:
+            return (inputs[0][:, kept], *inputs[1:])
+
+        def widen(_block: Any, _inputs: Any, output: Any) -> Any:
+            return output.new_zeros(1, count, output.shape[2]).index_copy_(1, kept, output)
+
+        undo.enter_context(block.register_forward_pre_hook(narrow))
+        undo.enter_context(block.register_forward_hook(widen))
+
+
+def _finite(logits: torch.Tensor) -> np.ndarray:
+    values = logits.float().cpu().numpy()
+    if not np.isfinite(values.max(axis=1)).all():
+        raise PortabilityError("The model's logits are not numbers, so its weights are damaged. Use another.")
+    return values

@@ -1,0 +1,60 @@
+"""The embedded model as a subject."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from portability.errors import PortabilityError
+from portability.subjects.base import Reply, Request, Subject
+from portability.subjects.embedded.source import Source
+from portability.subjects.embedded.tasks import token_limit
+
+
+class EmbeddedModel(Subject):
+    """A Hugging Face chat model: a name, `name@revision` or a folder.
+
+    `device` is cpu, cuda, cuda:N or mps (default: the best). `scheduler` is the address of a Dask scheduler,
+    whose workers then run the model. Neither is part of a reply's key.
+    """
+
+    def __init__(self, model: str, device: str | None = None, scheduler: str | None = None) -> None:
+        self.name, self.device, self.scheduler = str(model), device, scheduler
+
+    def is_exact(self, request: Request) -> bool:
+        return request.options is not None and request.tool is None and not request.reason_first
+
+    def identity(self, request: Request) -> Mapping[str, Any]:
+        identity: dict[str, Any] = {"model": self.name, "endpoint": "embedded"}
+        if fingerprint := Source.named(self.name).fingerprint:
+            identity["weights"] = fingerprint
+        if not self.is_exact(request):
+            identity["max_tokens"] = token_limit(request)
+        return identity
+
+    def answer(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
+        if not requests:
+            return
+        source = Source.named(self.name)
+        ordered = sorted(requests, key=_wording)
+        seeded = ((request, self.seed(request)) for request in ordered)
+        _require("embedded", "torch", "transformers")
+        from portability.subjects.embedded.loading import load
+
+        replies = load(source, self.device).run(seeded)
+        for index, reply in replies:
+            if Source.named(self.name) != source:
+                raise PortabilityError(f"The files in {self.name} changed during the run. Run it again.")
+            yield ordered[index], reply
+
+
+def _wording(request: Request) -> list[str]:
+    """Sorting by this puts side by side the prompts that open alike."""
+    return [str(message.get("content") or message.get("tool_calls") or "") for message in request.messages]
+
+
+def _require(extra: str, *modules: str) -> None:
+    for module in modules:
+        if find_spec(module) is None:
+            raise PortabilityError(
+                f'{module} is not installed. In the repository, run: pip install ".[{extra}]"'
+            )
