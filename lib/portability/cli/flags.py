@@ -1,7 +1,7 @@
 """Flags made from a study's settings, so that the command line builds the same object as Python does."""
 
 import argparse
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import fields
 from typing import Any
 
@@ -26,3 +26,18 @@ def given_settings(arguments: argparse.Namespace, study: Any) -> dict[str, Any]:
     """The settings that were given as flags. The progress bar is on unless turned off."""
     names = {spec.name for spec in fields(study)}
     return {"progress": True} | {name: value for name, value in vars(arguments).items() if name in names}
+
+
+def add_dry_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--dry-run",
+        action="store_true",
+        help="print the calls still missing, with their expected tokens and cost, and ask nothing",
+    )
+
+
+def dry_run(arguments: argparse.Namespace, forecast: Callable[[], object]) -> bool:
+    """Whether `--dry-run` was given. If so, the forecast has been printed and the command is done."""
+    if arguments.dry_run:
+        print(forecast())
+    return bool(arguments.dry_run)

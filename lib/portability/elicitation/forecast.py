@@ -1,0 +1,94 @@
+"""What a study has yet to ask, and what that should cost. It needs no key and writes nothing."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from portability.subjects.base import Reply, Request, Subject
+from portability.subjects.costs import dollars, prompt_size
+from portability.subjects.endpoint import Endpoint
+
+_CHARACTERS_A_TOKEN = 4.0
+_GUESSED_TOKENS = {"answer": 20, "tool": 300, "reasoning": 400, "reasoning model": 2000}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecast:
+    """Tokens and cost are for the missing calls. `str()` gives the report that `--dry-run` prints."""
+
+    model: str
+    planned: int
+    missing: int
+    prompt_tokens: int
+    completion_tokens: int
+    guessed: int
+    """Missing calls whose length is a guess, since no stored reply of their kind gives its usage."""
+    cost: float | None
+    """US dollars, or None where no price is known."""
+    pricing: str
+
+    def __str__(self) -> str:
+        stored = self.planned - self.missing
+        lines = [
+            f"{self.model}: {self.planned:,} calls planned, {stored:,} stored, {self.missing:,} missing."
+        ]
+        if self.missing:
+            basis = (
+                f"a rough guess for {self.guessed:,} of the calls" if self.guessed else "from stored usage"
+            )
+            cost = "unknown" if self.cost is None else dollars(self.cost)
+            lines += [
+                f"Expected tokens: {self.prompt_tokens:,} in, {self.completion_tokens:,} out ({basis}).",
+                f"Expected cost: {cost} ({self.pricing}).",
+            ]
+        return "\n".join(lines)
+
+
+def forecast(
+    subject: Subject, known: Mapping[str, Reply], requests: Sequence[Request], later: Sequence[Request]
+) -> Forecast:
+    """Each missing call is expected to be like the stored ones of its kind among `requests`."""
+    planned = {subject.key(request): request for request in requests}
+    missing = [request for key, request in planned.items() if key not in known] + list(later)
+    characters = tokens = 0
+    lengths: defaultdict[str, list[int]] = defaultdict(list)
+    for key, request in planned.items():
+        if (reply := known.get(key)) and reply.prompt_tokens and reply.completion_tokens is not None:
+            characters, tokens = characters + prompt_size(request), tokens + reply.prompt_tokens
+            lengths[_kind(request)].append(reply.completion_tokens)
+    means = {kind: fmean(counts) for kind, counts in lengths.items()}
+    prompt = sum(map(prompt_size, missing)) / (characters / tokens if tokens else _CHARACTERS_A_TOKEN)
+    completion = sum(means.get(_kind(request), _guess(subject, request)) for request in missing)
+    cost, pricing = _price(subject, prompt, completion)
+    return Forecast(
+        model=subject.name,
+        planned=len(planned) + len(later),
+        missing=len(missing),
+        prompt_tokens=round(prompt),
+        completion_tokens=round(completion),
+        guessed=sum(_kind(request) not in means for request in missing),
+        cost=cost,
+        pricing=pricing,
+    )
+
+
+def _kind(request: Request) -> str:
+    return "tool" if request.tool else "reasoning" if request.reason_first else "answer"
+
+
+def _guess(subject: Subject, request: Request) -> int:
+    if subject.is_exact(request):
+        return 0
+    reasons = isinstance(subject, Endpoint) and subject.target.model.reasons
+    guess = _GUESSED_TOKENS["reasoning model" if reasons else _kind(request)]
+    return min(guess, request.max_tokens or guess)
+
+
+def _price(subject: Subject, prompt: float, completion: float) -> tuple[float | None, str]:
+    if not isinstance(subject, Endpoint):
+        return 0.0, "no endpoint is called"
+    if (prices := subject.prices) is None:
+        return None, "set input_price and output_price, in US dollars for a million tokens"
+    rates = f"at {dollars(prices.input)} in and {dollars(prices.output)} out for a million tokens"
+    return prices.cost(prompt, completion), rates

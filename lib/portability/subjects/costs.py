@@ -1,0 +1,61 @@
+"""Prices, and the caps on what one study may spend."""
+
+import json
+from dataclasses import dataclass
+
+from portability.errors import PortabilityError
+from portability.subjects.base import Request
+
+
+class CapReached(PortabilityError):
+    """A study stopped at `max_cost` or `max_calls`. Every reply so far is stored."""
+
+
+@dataclass(frozen=True)
+class Prices:
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+
+    def cost(self, prompt_tokens: float, completion_tokens: float) -> float:
+        return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
+
+
+def prompt_size(request: Request) -> int:
+    """Characters that the endpoint is sent as the prompt, the tool included."""
+    return len(json.dumps([request.messages, request.tool or ""]))
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.6f}".rstrip("0").ljust(5, "0")
+
+
+class Wallet:
+    """Keeps spending under `cap`, calls in flight included.
+
+    A call starts only if the most that it could cost can be held back. The hold is exchanged for the real
+    cost when the call ends.
+    """
+
+    def __init__(self, prices: Prices, cap: float) -> None:
+        self.prices, self.cap = prices, cap
+        self.spent = 0.0
+        self._dearest = 0.0
+
+    def worst_case(self, request: Request, max_tokens: int) -> float:
+        # English runs to about 4 characters a token. Some servers bill beyond the limit that they were sent.
+        return max(self.prices.cost(prompt_size(request) / 2, max_tokens), self._dearest)
+
+    def covers(self, holds: float) -> bool:
+        return self.spent + holds <= self.cap
+
+    def pay(self, cost: float) -> None:
+        self.spent += cost
+        self._dearest = max(self._dearest, cost)
+
+    def exhausted(self, hold: float) -> CapReached:
+        return CapReached(
+            f"Stopped at max_cost={dollars(self.cap)}: {dollars(self.spent)} is spent, and the next call "
+            f"could cost up to {dollars(hold)} (a lower max_tokens lowers that)."
+        )

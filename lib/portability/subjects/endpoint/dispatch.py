@@ -1,0 +1,181 @@
+"""Send many requests to an endpoint at once, in order, with one layer of retries.
+
+Every decision is taken in the caller's thread. Each attempt runs in a daemon thread that only sends and
+reports back, so this works inside Jupyter and Ctrl-C ends it at once. New calls start only after the caller
+has taken the last reply, so a crash loses no more than `concurrency` calls.
+"""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any
+
+from portability.errors import PortabilityError
+from portability.subjects.base import Reply, Request
+from portability.subjects.endpoint.connection import Connection
+from portability.subjects.endpoint.failures import PASSING, Cause, Failure
+from portability.subjects.endpoint.pace import backoff
+from portability.subjects.endpoint.responses import Outcome
+
+if TYPE_CHECKING:
+    from portability.subjects.endpoint.subject import Endpoint
+
+LONGEST_WAIT = 900.0
+"""A server that asks for a longer wait has a daily limit: the study stops instead."""
+
+_TRIAL_RETRIES = {Cause.CONNECTION: 1, Cause.TIMEOUT: 1, Cause.SERVER: 3}
+_TICK = 0.25  # Windows does not interrupt a longer wait for Ctrl-C.
+
+
+@dataclass(eq=False)
+class _Job:
+    request: Request
+    answered_before: int
+    """How many replies had come when it was first sent."""
+    failures: int = 0
+    due: float = 0.0
+
+
+@dataclass(eq=False, frozen=True)
+class _Attempt:
+    job: _Job
+    fields: dict[str, Any]
+    body: dict[str, Any]
+    hold: float
+    started: float
+
+
+class Dispatcher:
+    """One batch of requests. Until the endpoint has answered once, calls go one at a time and fail fast."""
+
+    def __init__(self, endpoint: "Endpoint", connection: Connection, requests: Sequence[Request]) -> None:
+        self._endpoint, self._connection = endpoint, connection
+        self._unsent = deque(requests)
+        self._jobs: list[_Job] = []
+        """Open, or waiting for a retry, oldest first. Either way a job takes up a place."""
+        self._open: dict[_Job, _Attempt] = {}
+        self._ended: SimpleQueue[tuple[_Attempt, Outcome | Exception]] = SimpleQueue()
+        self._answered = 0
+        self._given_up: list[Failure] = []
+        self._stop: Exception | None = None
+
+    def run(self) -> Iterator[tuple[Request, Reply]]:
+        try:
+            while self._open or (not self._stop and (self._jobs or self._unsent)):
+                self._launch()
+                if ended := self._next_ended():
+                    attempt, outcome = ended
+                    del self._open[attempt.job]
+                    yield from self._settle(attempt, outcome)
+        finally:
+            for attempt in self._open.values():
+                self._pay(attempt, Outcome(Failure(Cause.TIMEOUT, "abandoned")))
+        if self._stop:
+            raise self._stop
+        if self._given_up:
+            reason = self._endpoint.explain(self._given_up[0])
+            raise PortabilityError(f"{len(self._given_up):,} of the calls got no reply. {reason}")
+
+    def _launch(self) -> None:
+        endpoint, now = self._endpoint, time.monotonic()
+        if self._stop or now < endpoint.pace.paused_until:
+            return
+        while len(self._open) < endpoint.pace.window and (job := self._next_job(now)):
+            fields = endpoint.dialect.fields(job.request, endpoint.seed(job.request))
+            hold = 0.0
+            if wallet := endpoint.wallet:
+                hold = wallet.worst_case(job.request, endpoint.dialect.limit(job.request))
+                if not wallet.covers(hold + sum(attempt.hold for attempt in self._open.values())):
+                    self._stop = None if self._open else wallet.exhausted(hold)
+                    return
+            attempt = _Attempt(job, fields, endpoint.dialect.body(job.request, fields), hold, now)
+            self._open[job] = attempt
+            threading.Thread(target=self._send, args=(attempt,), daemon=True).start()
+
+    def _next_job(self, now: float) -> _Job | None:
+        for job in self._jobs:
+            if job not in self._open and job.due <= now:
+                return job
+        places = self._endpoint.pace.concurrency if self._endpoint.proven else 1
+        if not self._unsent or len(self._jobs) >= places:
+            return None
+        # The first request may be one that this endpoint always refuses, so a second trial takes the last.
+        second_trial = self._given_up and not self._endpoint.proven
+        self._jobs.append(
+            _Job(self._unsent.pop() if second_trial else self._unsent.popleft(), self._answered)
+        )
+        return self._jobs[-1]
+
+    def _send(self, attempt: _Attempt) -> None:
+        try:
+            self._ended.put((attempt, self._connection.send(attempt.body)))
+        except Exception as error:
+            self._ended.put((attempt, error))
+
+    def _next_ended(self) -> tuple[_Attempt, Outcome | Exception] | None:
+        """The next attempt to end, or None when it is time to look for something to send."""
+        now, timeout = time.monotonic(), self._endpoint.timeout
+        oldest = next(iter(self._open.values()), None)
+        # The client's own time-out restarts at each byte, and some endpoints send blanks to keep a call open.
+        deadline = oldest.started + timeout if oldest else now + _TICK
+        moments = [self._endpoint.pace.paused_until, *(job.due for job in self._jobs)]
+        wake = min([now + _TICK, deadline, *(moment for moment in moments if moment > now)])
+        try:
+            attempt, outcome = self._ended.get(timeout=max(0.0, wake - now))
+        except Empty:
+            overdue = Outcome(Failure(Cause.TIMEOUT, "timed out"))
+            return (oldest, overdue) if oldest and now >= deadline else None
+        return (attempt, outcome) if self._open.get(attempt.job) is attempt else None
+
+    def _settle(self, attempt: _Attempt, outcome: Outcome | Exception) -> Iterator[tuple[Request, Reply]]:
+        if isinstance(outcome, Exception):
+            self._stop = self._stop or outcome
+            return
+        self._pay(attempt, outcome)
+        job, result = attempt.job, outcome.result
+        if isinstance(result, Reply):
+            self._jobs.remove(job)
+            self._answered += 1
+            self._endpoint.proven = True
+            self._endpoint.pace.succeeded()
+            yield job.request, replace(result, sent=attempt.fields)
+        elif not self._stop and not self._endpoint.dialect.adapt(job.request, attempt.body, result):
+            self._failed(attempt, result)
+
+    def _pay(self, attempt: _Attempt, outcome: Outcome) -> None:
+        if not (wallet := self._endpoint.wallet):
+            return
+        if outcome.tokens:
+            wallet.pay(max(wallet.prices.cost(*outcome.tokens), outcome.cost))
+        elif isinstance(outcome.result, Reply) or outcome.result.cause is Cause.TIMEOUT:
+            wallet.pay(attempt.hold)  # It may have been billed, and nothing says how much.
+
+    def _failed(self, attempt: _Attempt, failure: Failure) -> None:
+        endpoint, job, now = self._endpoint, attempt.job, time.monotonic()
+        job.failures += 1
+        retries = endpoint.retries
+        if not endpoint.proven:
+            retries = min(retries, _TRIAL_RETRIES.get(failure.cause, retries))
+        wait = backoff(job.failures) if not failure.retry_after else failure.retry_after
+        if failure.cause in PASSING and job.failures <= retries and wait <= LONGEST_WAIT:
+            job.due = now + wait
+            if failure.cause is Cause.RATE_LIMIT:
+                endpoint.pace.limited(attempt.started, now, wait)
+        elif self._is_isolated(job, failure):
+            self._jobs.remove(job)
+            self._given_up.append(failure)
+        else:
+            self._stop = PortabilityError(endpoint.explain(failure))
+
+    def _is_isolated(self, job: _Job, failure: Failure) -> bool:
+        """Whether the trouble may lie with this request alone, so that the rest are still worth sending."""
+        if not self._endpoint.proven:
+            suspect = failure.cause in (Cause.REQUEST, Cause.SERVER)
+            return suspect and not self._given_up and bool(self._unsent)
+        others_pass = self._answered > job.answered_before
+        return failure.cause is Cause.REQUEST or (
+            failure.cause in (Cause.SERVER, Cause.TIMEOUT) and others_pass
+        )

@@ -1,0 +1,123 @@
+"""What a failed call means, and so what to do about it."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from enum import Enum, auto
+from typing import Any
+
+
+class Cause(Enum):
+    RATE_LIMIT = auto()
+    SERVER = auto()
+    CONNECTION = auto()
+    TIMEOUT = auto()
+    REQUEST = auto()
+    """This request is refused as it stands. Others may pass."""
+    KEY = auto()
+    QUOTA = auto()
+    MODEL = auto()
+    ADDRESS = auto()
+
+
+PASSING = (Cause.RATE_LIMIT, Cause.SERVER, Cause.CONNECTION, Cause.TIMEOUT)
+"""The causes that a retry may cure."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: Cause
+    message: str
+    status: int | None = None
+    retry_after: float | None = None
+    """Seconds that the server asked us to wait."""
+    param: str | None = None
+    """The request field that the server blamed."""
+
+
+_NAMED_STATUS = {
+    "invalid_api_key": 401,
+    "authentication_error": 401,
+    "insufficient_quota": 402,
+    "billing_hard_limit_reached": 402,
+    "model_not_found": 404,
+    "rate_limit_exceeded": 429,
+    "rate_limit_error": 429,
+    "context_length_exceeded": 400,
+    "invalid_request_error": 400,
+}
+_NO_QUOTA = re.compile(r"insufficient.(quota|balance|credit)|credit balance|key limit exceeded", re.I)
+_NO_MODEL = re.compile(
+    r"\bmodel\b\W*\S*\W*(does not exist|not exist|not found)|(unknown|invalid|not a valid|no such) model\b",
+    re.I,
+)
+_MODERATED = re.compile(r"moderation|flagged|content.(filter|policy)", re.I)
+
+
+def classify(status: int, error: Any, headers: Mapping[str, str]) -> Failure:
+    """The failure in an error response, or in an error that came inside a 200."""
+    details = error if isinstance(error, Mapping) else {}
+    message = _message(error)
+    codes = [str(details.get(name)) for name in ("code", "status", "type")]
+    if status == 200:
+        inner = (int(code) if re.fullmatch(r"[45]\d\d", code) else _NAMED_STATUS.get(code) for code in codes)
+        status = next(filter(None, inner), 500)
+    wait = retry_after(headers)
+    cause = _cause(status, " ".join([message, *codes]), told_to_wait=wait is not None)
+    param = details.get("param")
+    return Failure(cause, message, status, wait, param if isinstance(param, str) else None)
+
+
+def _cause(status: int, text: str, *, told_to_wait: bool) -> Cause:
+    if status == 402 or _NO_QUOTA.search(text) or "billing_hard_limit" in text:
+        return Cause.QUOTA
+    if status == 429 or (status >= 500 and told_to_wait):
+        return Cause.RATE_LIMIT
+    if status in (401, 403, 407):
+        return Cause.REQUEST if status == 403 and _MODERATED.search(text) else Cause.KEY
+    if "model_not_found" in text or _NO_MODEL.search(text):
+        return Cause.MODEL
+    if status < 400 or status in (404, 405, 501):
+        return Cause.ADDRESS
+    return Cause.SERVER if status >= 500 or status in (408, 409, 425) else Cause.REQUEST
+
+
+def _message(error: Any) -> str:
+    """The words of an error, in the layouts of OpenAI, OpenRouter and FastAPI."""
+    if isinstance(error, list):
+        return "; ".join(map(_message, error))
+    if not isinstance(error, Mapping):
+        return str(error or "")
+    if "loc" in error:
+        return f"{error['loc']}: {error.get('msg')}"
+    metadata = error.get("metadata")
+    upstream = metadata.get("raw") if isinstance(metadata, Mapping) else None
+    words = error.get("message") or error.get("detail") or error.get("error") or error.get("code")
+    return _message(words or str(error)) + (f": {upstream}" if upstream else "")
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The wait that a response asks for, given in milliseconds, in seconds or as a date."""
+    plain = headers.get("retry-after", "")
+    in_milliseconds = plain[:-2] if plain.endswith("ms") else ""
+    readings = [(headers.get("retry-after-ms", ""), 1000), (in_milliseconds, 1000), (plain.rstrip("s"), 1)]
+    for text, per_second in readings:
+        with suppress(ValueError):
+            if 0 <= float(text) < math.inf:
+                return float(text) / per_second
+    until = _timestamp(plain)
+    # The server's own clock, where it gives one: ours may be set differently.
+    return None if until is None else max(0.0, until - (_timestamp(headers.get("date", "")) or time.time()))
+
+
+def _timestamp(text: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(text)
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -1,0 +1,82 @@
+"""Turn a model's name and a base URL into the place to ask, with what `presets.toml` knows about it."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from portability.errors import PortabilityError
+from portability.subjects.endpoint import address
+
+
+@dataclass(frozen=True, kw_only=True)
+class EndpointPreset:
+    url: str
+    aliases: Sequence[str] = ()
+    key_env: str | None = None
+    hosted: bool = False
+    limit_field: str = "max_tokens"
+    sampling: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelPreset:
+    id: str
+    endpoint: str | None = None
+    prices: Sequence[float | None] = (None, None)
+    reasons: bool = False
+    omit: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Target:
+    """A model at an address. What no preset covers has the presets' defaults."""
+
+    url: str
+    endpoint: EndpointPreset
+    model: ModelPreset
+
+
+@cache
+def _presets(kind: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("presets.toml").read_text(encoding="utf-8"))[kind]
+
+
+def endpoint_presets() -> dict[str, EndpointPreset]:
+    return {name: EndpointPreset(**entry) for name, entry in _presets("endpoints").items()}
+
+
+def model_presets() -> dict[str, ModelPreset]:
+    return {name: ModelPreset(**entry) for name, entry in _presets("models").items()}
+
+
+def find_target(model: str, base_url: str | None = None) -> Target | None:
+    """Where `model` is served, or None if neither argument names an endpoint.
+
+    `model` is a model preset, `ENDPOINT:MODEL`, or (with `base_url`) whatever that endpoint calls it.
+    """
+    endpoints, models = endpoint_presets(), model_presets()
+    prefix, colon, rest = model.partition(":")
+    if colon and prefix.lower() in endpoints:
+        name, model = prefix.lower(), rest.strip()
+        if not model:
+            raise PortabilityError(f"Name the model too, as in {name}:MODEL.")
+    elif base_url:
+        name = next((name for name, preset in endpoints.items() if _serves(preset, base_url)), "")
+    elif known := models.get(model.lower()):
+        name, model = str(known.endpoint), known.id
+    else:
+        return None
+    endpoint = endpoints.get(name) or EndpointPreset(url=str(base_url))
+    url = address.base_url(base_url or endpoint.url)
+    if url in endpoint.aliases:
+        url = endpoint.url
+    here = {alias: preset for alias, preset in models.items() if preset.endpoint == name}
+    here |= {preset.id: preset for preset in here.values()}
+    return Target(url, endpoint, here.get(model) or ModelPreset(id=model))
+
+
+def _serves(preset: EndpointPreset, url: str) -> bool:
+    return address.canonical(address.base_url(url)) in (preset.url, *preset.aliases)
