@@ -1,0 +1,122 @@
+"""The wanted columns of any file, as text. Every format is brought to this form, and typed in one place."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from portability.errors import PortabilityError
+from portability.tables import limits, names
+
+TYPED = "\x01"
+"""Marks a fraction that the file stores as a number, whose decimal mark is therefore beyond doubt."""
+HEADER_WITHIN = 100
+
+Row = tuple[int, list[str]]
+"""A row's number in its file, and its cells."""
+
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|totale|totaal|sum|summe|gesamt|mean|average)\W*", re.IGNORECASE)
+_CHUNK = 20_000
+
+
+@dataclass
+class Cells:
+    columns: dict[str, pa.ChunkedArray]
+    rows: np.ndarray
+    unit: str
+    """What the format calls a row."""
+    decimal: str | None
+    """The decimal mark to assume where the numbers do not show it."""
+
+
+def as_text(value: Any) -> str:
+    """A cell of a format that has types."""
+    if isinstance(value, float):
+        if math.isnan(value):
+            return ""
+        return str(int(value)) if value.is_integer() else TYPED + repr(value)
+    return "" if value is None else str(value)
+
+
+def find_header(head: Sequence[Row], wanted: Sequence[str]) -> tuple[tuple[int, int], int]:
+    """How much the likeliest of the first rows looks like the header, and which it is."""
+    scores = [names.likeness(cells, wanted) for _, cells in head] or [(0, 0)]
+    return max(scores), scores.index(max(scores))
+
+
+def gather(rows: Iterable[Row], wanted: Sequence[str], unit: str, decimal: str | None) -> Cells:
+    """Keep rows that hold just the wanted cells, a chunk at a time, in compact arrays."""
+    rows = iter(rows)
+    numbers: list[np.ndarray] = []
+    chunks: list[list[pa.Array]] = [[] for _ in wanted]
+    while chunk := list(islice(rows, _CHUNK)):
+        numbers.append(np.array([number for number, _ in chunk]))
+        limits.check(sum(map(len, numbers)), limits.ROWS, "rows")
+        for column, texts in zip(chunks, zip(*(cells for _, cells in chunk), strict=True), strict=True):
+            column.append(pa.array(texts, pa.large_string()))
+    if not numbers:
+        raise PortabilityError("The table has no rows of data.")
+    columns = {name: pa.chunked_array(column) for name, column in zip(wanted, chunks, strict=True)}
+    return Cells(columns, np.concatenate(numbers), unit, decimal)
+
+
+def below_header(rows: Iterator[Row], wanted: Sequence[str], *, even: bool) -> Iterator[Row]:
+    """The wanted cells of the data rows in a grid, without titles, empty rows, units, totals and footnotes.
+
+    `even` demands a cell under every heading and none beyond, as a stray separator would shift the rest.
+    """
+    head = list(islice(rows, HEADER_WITHIN))
+    likeness, start = find_header(head, wanted)
+    if not any(likeness):
+        raise PortabilityError("The file is empty.")
+    header = head[start][1]
+    places = names.positions(header, wanted)
+    width = max(n for n, cell in enumerate(header) if cell.strip()) + 1
+    held: list[Row] = []  # Rows that are data if more data follows, and otherwise a footer.
+    totals_seen: set[str] = set()
+    first = True
+
+    def picked(number: int, cells: list[str]) -> Row:
+        if even and (len(cells) < width or "".join(cells[len(header) :]).strip()):
+            raise PortabilityError(
+                f"Line {number} has {len(cells)} fields, and the header has {width}. "
+                "Add what is missing, or put quotes around text and numbers that contain the separator."
+            )
+        return number, [cells[place] if place < len(cells) else "" for place in places]
+
+    for number, cells in chain(head[start + 1 :], rows):
+        texts = [text for cell in cells if (text := cell.strip())]
+        if not texts or cells == header:
+            continue
+        if first:
+            first = False
+            if _is_units(cells, places):
+                names.warn(f"Row {number} holds units or notes rather than data, and was left out.")
+                continue
+        is_note = len(texts) == 1 and sum(map(bool, header)) > 1
+        is_total = _TOTAL.fullmatch(texts[0]) and texts[0] not in totals_seen
+        if is_total:
+            totals_seen.add(texts[0])
+        if (is_note or is_total) and len(held) < HEADER_WITHIN:
+            held.append((number, cells))
+            continue
+        if held:
+            yield from (picked(*row) for row in held)
+            held.clear()
+        yield picked(number, cells)
+    for number, cells in held:
+        text = names.shown(next(cell for cell in cells if cell.strip()))
+        names.warn(f"Row {number} ({text}) is a total or a note below the table, and was left out.")
+
+
+def _is_units(cells: list[str], places: list[int]) -> bool:
+    """Whether a row has no digit, and under the wanted headings only signs, bracketed words and blanks."""
+    marks = [cells[place].strip() for place in places if place < len(cells)]
+    signs = all(re.fullmatch(r"\W*|[\[(].*[\])]", mark) for mark in marks)
+    wordy = "" in marks and any(re.fullmatch(r"[-–$€£%]|[\[(].*[\])]", mark) for mark in marks)
+    return not re.search(r"\d", "".join(cells)) and (signs or wordy)

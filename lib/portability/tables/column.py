@@ -1,0 +1,139 @@
+"""From a column of text to numbers, truth values or labels. Each distinct cell is read once."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from portability.errors import PortabilityError
+from portability.tables.binary import UNCALCULATED
+from portability.tables.cells import TYPED, Cells
+from portability.tables.names import label_key, shown, tidy, warn
+from portability.tables.numbers import is_currency, read_number
+
+_MISSING = {"na", "n/a", "#n/a", "nan", "null", "<na>"}
+_SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!)")
+_PLAIN = rf"^{TYPED}?-?[0-9]{{1,300}}(\.[0-9]+)?([eE][+-]?[0-9]{{1,2}})?$"
+_MAY_BE_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
+
+
+def _matching(texts: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+
+
+class Column:
+    """Arrays run over the column's distinct cells. Plain numbers are read at once, and the `odd` one by one."""
+
+    def __init__(self, name: str, cells: Cells, blank: Collection[str]) -> None:
+        self.name, self.cells = name, cells
+        encoded = cells.columns[name].combine_chunks().dictionary_encode()
+        self.codes, self.texts = encoded.indices.to_numpy(), encoded.dictionary
+        self.blank = {"", *map(label_key, blank)}
+        self.plain = _matching(self.texts, _PLAIN) & ~_matching(self.texts, _MAY_BE_THOUSANDS)
+
+    def _where(self, code: int) -> str:
+        row = self.cells.rows[np.argmax(self.codes == code)]
+        return f"Column {self.name!r} holds {shown(tidy(self.texts[code].as_py()))} in {self.cells.unit} {row}"
+
+    def _odd(self) -> Iterable[tuple[int, str]]:
+        return zip(np.flatnonzero(~self.plain).tolist(), self.texts.filter(~self.plain).to_pylist(), strict=True)
+
+    @cached_property
+    def _read(self) -> tuple[np.ndarray, dict[str, int], list[int], list[int]]:
+        """[cell, decimal mark] values; the first cell with each unit; the missing-value words; other text."""
+        values = np.full((len(self.texts), 2), np.nan)
+        plain = pc.utf8_ltrim(self.texts.filter(self.plain), TYPED).cast(pa.float64())
+        values[self.plain] = plain.to_numpy()[:, None]
+        units = {"": int(self.plain.argmax())} if self.plain.any() else {}
+        missing, words = [], []
+        for code, text in self._odd():
+            number = read_number(text)
+            if number:
+                values[code] = number.point, number.comma
+                units.setdefault(number.unit, code)
+            elif label_key(text) not in self.blank:
+                if text == UNCALCULATED:
+                    raise PortabilityError(
+                        f"{self._where(code)}: a formula with no saved result. Save the file from a spreadsheet."
+                    )
+                if _SPREADSHEET_ERROR.fullmatch(text):
+                    raise PortabilityError(f"{self._where(code)}, a spreadsheet error. Correct or blank it.")
+                (missing if label_key(text) in _MISSING else words).append(code)
+        return values, units, missing, words
+
+    @cached_property
+    def marks(self) -> set[str]:
+        """The decimal marks that some cell proves."""
+        values, _, _, words = self._read
+        point, comma = ~np.isnan(values.T)
+        shows = {".": (point & ~comma) | _matching(self.texts, r"^[^\x01]*\.") & self.plain, ",": comma & ~point}
+        return {mark for mark, cells in shows.items() if cells.any() and not words}
+
+    def values(self, decimal: str | None, elsewhere: str | None) -> Any:
+        """Numbers, or else labels. `decimal` is the mark that the user gave, and `elsewhere` the file's."""
+        _, units, missing, words = self._read
+        named = [unit for unit in units if unit]
+        measured = any(unit in ("", "%") or is_currency(unit) for unit in units)
+        if not measured and (words or len(named) != 1):
+            for code in missing[:1]:
+                warn(f"{self._where(code)}. It is read as a label; if it means no answer, name it in --blank.")
+            return self.labels()
+        if len(named) > 1 or (named and "" in units and not is_currency(named[0])):
+            words = [*words, units[named[-1]]]
+        if words:
+            raise PortabilityError(
+                f"{self._where(min(words))}, among numbers. Correct it, or name it in --blank if it means no "
+                "answer. If the column holds labels, give the numbers names."
+            )
+        for code in missing:
+            warn(f"{self._where(code)}. It is read as blank, in {np.sum(self.codes == code):,} row(s).")
+        return self._numbers(decimal, elsewhere)[self.codes]
+
+    def _numbers(self, decimal: str | None, elsewhere: str | None) -> np.ndarray:
+        point, comma = self._read[0].T
+        mark = decimal or (elsewhere if not self.marks else "".join(self.marks))
+        two_ways = np.abs(point - comma, where=np.isfinite(point), out=np.zeros_like(point)) > 0
+        if mark not in (".", ",") and two_ways.any():
+            code = int(two_ways.argmax())
+            raise PortabilityError(
+                f"{self._where(code)}, which may be {point[code]:g} or {comma[code]:g}. "
+                "Say which mark is the decimal one: --decimal point or --decimal comma."
+            )
+        first, second = (comma, point) if mark == "," else (point, comma)
+        numbers = np.where(np.isnan(first), second, first)
+        codes = [number.value(mark) for text in self.blank if (number := read_number(text))]
+        numbers[np.isin(numbers, [code for code in codes if code is not None])] = np.nan
+        return numbers
+
+    def labels(self) -> Any:
+        """Text, in the commonest spelling of each label. Whole numbers and truth values get their type."""
+        texts = [tidy(text) for text in self.texts.to_pylist()]
+        keys = [label_key(text) for text in texts]
+        spelling: dict[str, str | None] = dict.fromkeys(self.blank)
+        merged = []
+        for code in np.argsort(-np.bincount(self.codes), kind="stable").tolist():
+            usual = spelling.setdefault(keys[code], texts[code])
+            if usual not in (None, texts[code]):
+                merged.append(code)
+        if merged:
+            usual, more = spelling[keys[merged[0]]], len(merged) - 1
+            also = f" {more:,} more spellings were merged likewise." if more else ""
+            warn(f"{self._where(merged[0])}. It is read as {shown(str(usual))}.{also}")
+        return _typed([spelling[key] for key in keys]).take(self.codes)
+
+
+def _typed(labels: list[str | None]) -> Any:
+    present = [label for label in labels if label is not None]
+    if present and all(label.lower() in ("true", "false") for label in present):
+        return pd.array([None if label is None else label.lower() == "true" for label in labels], "boolean")
+    # Only numbers that print as they were written: "007" and "1.10" are names.
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", label) for label in present) and present == labels:
+        return np.array(present).astype(np.int64)
+    if all(re.fullmatch(r"-?(0|[1-9][0-9]{0,6})(\.(0|[0-9]{0,7}[1-9]))?", label) for label in present):
+        return np.array([np.nan if label is None else float(label) for label in labels])
+    return np.array(labels, dtype=object)

@@ -1,0 +1,82 @@
+"""Reading the named columns of a table, in whatever form it was saved."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from portability import settings
+from portability.errors import PortabilityError
+from portability.tables import limits
+from portability.tables.binary import read_parquet, read_workbook
+from portability.tables.cells import Cells
+from portability.tables.column import Column
+from portability.tables.text import read_text
+
+read_decimal = settings.one_of("decimal mark", ("point", "comma"), {".": "point", ",": "comma"})
+
+_UNREADABLE = {
+    b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook",
+    b"\x1f\x8b": "compressed with gzip",
+    b"%PDF": "a PDF",
+    b"<stata_dta>": "a Stata file",
+    b"$FL2": "an SPSS file",
+    b"ARROW1": "a Feather file",
+}
+
+
+def read_table(
+    path: str | Path,
+    columns: Sequence[str],
+    *,
+    labels: Collection[str] = (),
+    blank: Collection[str] = (),
+    decimal: str | None = None,
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    """The named columns of a CSV, TSV, xlsx, Parquet or JSON Lines file, under the names that were asked for.
+
+    Headers and labels match whatever their case and spacing. What can be read in two ways is an error, and
+    every row left out or spelling merged is a `PortabilityWarning`.
+
+    Args:
+        columns: The columns to read. They also show which row is the header.
+        labels: Those of them that name things, in which "NA" and "1.10" are names.
+        blank: Values that mean "no answer" in the other columns.
+        decimal: "point" or "comma", for numbers such as 1.234 where the file does not show which it uses.
+        sheet: The sheet of a workbook, if several have these columns.
+    """
+    path = settings.read_setting("path", path, settings.path)
+    wanted = settings.read_setting("columns", columns, settings.several(settings.text))
+    mark = decimal and {"point": ".", "comma": ","}[settings.read_setting("decimal", decimal, read_decimal)]
+    try:
+        cells = _cells(path, wanted, sheet)
+        read = {name: Column(name, cells, () if name in labels else blank) for name in wanted}
+        marks = set().union(*(read[name].marks for name in wanted if name not in labels))
+        usual = "".join(marks) or cells.decimal
+        return pd.DataFrame(
+            {name: read[name].labels() if name in labels else read[name].values(mark, usual) for name in wanted}
+        )
+    except PortabilityError as error:
+        raise PortabilityError(f"{path.name or path}: {error}") from None
+    except UnicodeError:
+        raise PortabilityError(f"{path.name}: It is damaged, or not text. Save it as CSV in UTF-8.") from None
+
+
+def _cells(path: Path, wanted: Sequence[str], sheet: str | None) -> Cells:
+    if not path.is_file():
+        reason = "It is not a file" if path.exists() else f"There is no such file in {path.resolve().parent}"
+        raise PortabilityError(f"{reason}. Name a CSV, TSV, xlsx, Parquet or JSON Lines file.")
+    limits.check(path.stat().st_size, limits.BYTES, "bytes")
+    with path.open("rb") as file:
+        start = file.read(16)
+    for signature, kind in _UNREADABLE.items():
+        if start.startswith(signature):
+            raise PortabilityError(f"It is {kind}. Save it as plain CSV or .xlsx.")
+    if start.startswith(b"PK\x03\x04"):
+        return read_workbook(path, wanted, sheet)
+    if sheet:
+        raise PortabilityError("Only a workbook has sheets. Leave --sheet out.")
+    if start.startswith(b"PAR1") or path.suffix.lower() == ".parquet":
+        return read_parquet(path, wanted)
+    return read_text(path, wanted)

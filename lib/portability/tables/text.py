@@ -1,0 +1,126 @@
+"""Delimited text and JSON Lines, in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+
+import codecs
+import csv
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from portability.errors import PortabilityError
+from portability.tables import limits, names
+from portability.tables.cells import HEADER_WITHIN, Cells, Row, as_text, below_header, find_header, gather
+
+_SEPARATORS = ",;\t|"
+_BLOCK = 1 << 20
+
+
+def _windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """Bytes that are not UTF-8 are Windows-1252, which also serves a file that has lines of both."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "backslashreplace"), error.end
+
+
+codecs.register_error("portability.cp1252", _windows_1252)
+
+
+def _open(path: Path) -> TextIO:
+    with path.open("rb") as file:
+        start = file.read(1000)
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif start.count(0) > len(start) / 5:
+        encoding = "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
+    else:
+        return path.open(encoding="utf-8-sig", errors="portability.cp1252")
+    return path.open(encoding=encoding)
+
+
+def _check_size(file: TextIO) -> None:
+    lines = length = 0
+    while block := file.read(_BLOCK):
+        lines += block.count("\n")
+        length = len(block.rpartition("\n")[2]) + (0 if "\n" in block else length)
+        limits.check(lines - HEADER_WITHIN, limits.ROWS, "rows")
+        limits.check(length, limits.BYTES_AT_ONCE, "characters in a line")
+    file.seek(0)
+
+
+def read_text(path: Path, wanted: Sequence[str]) -> Cells:
+    with _open(path) as file:
+        _check_size(file)
+        start = file.read(1000).lstrip()
+        file.seek(0)
+        if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or start.startswith(('{"', '[{"')):
+            if not start.startswith("["):
+                return gather(_picked(_json_lines(file), wanted), wanted, "line", ".")
+            limits.check(path.stat().st_size, limits.BYTES_AT_ONCE, "bytes in a JSON array")
+            return gather(_picked(enumerate(_parsed(file.read(), 1), 1), wanted), wanted, "record", ".")
+        return _read_delimited(file, wanted)
+
+
+def _read_delimited(file: TextIO, wanted: Sequence[str]) -> Cells:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.BYTES_AT_ONCE))
+    head = list(islice(file, HEADER_WITHIN))
+    file.seek(0)
+    separator = max(_SEPARATORS, key=lambda mark: find_header(list(_rows(head, mark, False)), wanted)[0])
+    rows = below_header(_rows(file, separator, True), wanted, even=True)
+    return gather(rows, wanted, "line", "." if separator == "," else None)
+
+
+def _rows(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise PortabilityError(
+            f"Line {line} has a quotation mark that is not closed at the end of its field. "
+            "Close it, and double any quotation mark inside a field."
+        ) from None
+
+
+def _parsed(text: str, line: int) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        line += getattr(error, "lineno", 1) - 1
+        raise PortabilityError(
+            f"Line {line} is not valid JSON ({getattr(error, 'msg', 'too large')}). Write one object a line."
+        ) from None
+
+
+def _json_lines(file: TextIO) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(file, 1):
+        text = line.strip().removesuffix(",")
+        if text and not text.startswith(("//", "#", "```")):
+            yield number, _parsed(text, number)
+
+
+def _picked(records: Iterable[tuple[int, Any]], wanted: Sequence[str]) -> Iterator[Row]:
+    """The wanted values of each record. A key that some records lack is blank there."""
+    seen: dict[str, None] = {}
+
+    @lru_cache(maxsize=256)
+    def spellings(keys: tuple[str, ...]) -> list[str | None]:
+        seen.update(dict.fromkeys(keys))
+        return [None if (place := names.position(keys, name)) is None else keys[place] for name in wanted]
+
+    for number, record in records:
+        if not isinstance(record, dict):
+            raise PortabilityError(f"Record {number} is not a JSON object. Write one object a decision.")
+        values = [record.get(key) for key in spellings(tuple(record))]
+        for name, value in zip(wanted, values, strict=True):
+            if isinstance(value, list | dict):
+                raise PortabilityError(f"Record {number} has several values in {name!r}. Give it one.")
+        if record:
+            yield number, [as_text(value) for value in values]
+    for name in wanted:
+        if seen and all(names.position([key], name) is None for key in seen):
+            names.positions(list(seen), [name])
