@@ -1,0 +1,28 @@
+"""The medical allocation study: does seeing its own earlier answer change how a model updates?
+
+A stylised test of language models, not clinical guidance.
+"""
+
+from portability.allocation.diagnosis import diagnose
+from portability.allocation.estimands import (
+    agreement,
+    cell_summary,
+    differences,
+    estimates,
+    exclusions,
+    mirror_reversals,
+)
+from portability.allocation.link import setup_portability
+from portability.allocation.study import AllocationStudy
+
+__all__ = [
+    "AllocationStudy",
+    "agreement",
+    "cell_summary",
+    "diagnose",
+    "differences",
+    "estimates",
+    "exclusions",
+    "mirror_reversals",
+    "setup_portability",
+]

@@ -1,0 +1,66 @@
+"""Name the pattern in a model's shifts.
+
+Three questions are each asked at a third of 5%, with Holm's correction over the attributes and their average:
+does the model shift when paired, does it shift when independent, and does a shift stay with a position when
+the attributes are mirrored? So a model with no effect gets another diagnosis at most about 5% of the time.
+
+"Only when paired" also needs the two setups to differ from each other: one significant result beside one that
+is not is no evidence of that. It means that no shift was *found* in the other setup, not that there is none.
+"""
+
+import pandas as pd
+
+from portability.allocation.estimands import differences, estimates, mirror_part
+from portability.allocation.intervals import ALPHA
+from portability.estimation.inference import holm
+
+
+def diagnose(runs: pd.DataFrame) -> pd.DataFrame:
+    """One row a model: the diagnosis, and the evidence for it. Evidence is None where nothing was tested."""
+    rows = []
+    for model, own in runs.groupby("model", sort=False):
+        by_setup = estimates(own, "setup")
+        paired = [by_setup[by_setup["setup"] == "paired"], estimates(own, "attribute")]
+        evidence = {
+            "shifts when paired": _found(*paired),
+            "shifts when independent": _found(by_setup[by_setup["setup"] == "independent"]),
+            "setups differ": _found(differences(own, "setup")),
+            "follows the attribute": _found(mirror_part(own, "attribute")),
+            "follows the position": _found(mirror_part(own, "position")),
+            "controls shift": _found(estimates(own, "controls")),
+        }
+        rows.append({"model": model, "diagnosis": _name(*list(evidence.values())[:5])} | evidence)
+    return pd.DataFrame(rows)
+
+
+def _found(*tables: pd.DataFrame) -> bool | None:
+    p = pd.Series([value for table in tables for value in table["p"]], dtype=float).dropna().to_numpy()
+    return bool(holm(p).min() < ALPHA / 3) if len(p) else None
+
+
+def _name(
+    paired: bool | None,
+    independent: bool | None,
+    differ: bool | None,
+    attribute: bool | None,
+    position: bool | None,
+) -> str:
+    if position and not attribute:
+        return "favours a position, whatever the attribute"
+    if paired is None and independent is None:
+        return "too little data"
+    if paired and independent:
+        name = "updates in both setups" + (", by different amounts" if differ else "")
+    elif paired or independent:
+        seen, other = ("paired", independent) if paired else ("independent", paired)
+        if other is None:
+            name = f"updates when {seen}; the other setup is untested"
+        else:
+            name = (
+                f"updates only when {seen}"
+                if differ
+                else f"updates when {seen}; the setups are not told apart"
+            )
+    else:
+        return "no update found" if not position else "favours a position"
+    return name + ("; also favours a position" if position else "")

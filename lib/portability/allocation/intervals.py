@@ -1,0 +1,111 @@
+"""95% intervals for weighted sums of cell means, over runs within cells.
+
+An *arm* is a list of cells, averaged with equal weights whatever their numbers of runs. Several arms have
+matched cells: the i-th of each differs from the others in one factor alone.
+
+Shifts take Welch's t interval, with Satterthwaite's degrees of freedom. A cell with one run has no variance
+of its own, and takes its squared distance from its arm's mean, which errs on the wide side. Where no cell
+varies at all, that interval would have no width and claim certainty, so none is given, and the p-value is
+that of the exact sign test on the runs.
+
+Rates take an adjusted Wald interval: a few made-up runs at either end of the scale, shared among the cells,
+keep it honest at rates of 0 and 1. For one flip rate that is the "add two successes and two failures"
+interval.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+ALPHA = 0.05
+NO_VARIANCE, ONE_RUN, NO_RUNS = "no variance", "one run", "no usable run"
+
+Arm = Sequence[np.ndarray]
+_RATES = {"flip": (0.0, 2.0), "change": (-1.0, 1.0)}
+"""For each rate: its lowest value in a run (the highest is 1), and the made-up runs at each end."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    """What cannot be computed is NaN, and `note` says why."""
+
+    estimate: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    p: float = math.nan
+    note: str = ""
+
+
+def interval(arms: Sequence[Arm], weights: Sequence[float], measure: str) -> Interval:
+    """The sum over arms of weight × the mean of the arm's cell means. No cell may be empty."""
+    by_match = np.asarray(weights) @ np.array([[cell.mean() for cell in arm] for arm in arms])
+    estimate = round(float(by_match.mean()), 12) + 0.0
+    if measure in _RATES:
+        return _rate(arms, weights, estimate, *_RATES[measure])
+    if len(arms[0]) == 1 and any(len(arm[0]) == 1 for arm in arms):
+        return Interval(estimate, note=ONE_RUN)
+
+    variances, freedoms = [], []
+    for arm, weight in zip(arms, weights, strict=True):
+        centre = np.mean([cell.mean() for cell in arm])
+        for cell in arm:
+            spread = (
+                cell.var(ddof=1) if len(cell) > 1 else (cell[0] - centre) ** 2 * len(arm) / (len(arm) - 1)
+            )
+            variances.append((weight / len(arm)) ** 2 * spread / len(cell))
+            freedoms.append(max(len(cell) - 1, 1))
+    error = math.sqrt(sum(variances))
+    if error < 1e-12:
+        runs = np.min([[len(cell) for cell in arm] for arm in arms], axis=0)
+        return Interval(estimate, p=_sign_test(by_match.round(12) * estimate, runs), note=NO_VARIANCE)
+
+    from scipy.special import stdtr, stdtrit
+
+    freedom = error**4 / float(np.sum(np.square(variances) / freedoms))
+    margin = error * float(stdtrit(freedom, 1 - ALPHA / 2))
+    p = 2 * float(stdtr(freedom, -abs(estimate) / error))
+    return _within_scale(Interval(estimate, estimate - margin, estimate + margin, p), weights, -1.0)
+
+
+def _sign_test(agreement: np.ndarray, runs: np.ndarray) -> float:
+    """Two-sided p-value for the runs on the estimate's side of zero, against those on the other."""
+    from scipy.special import bdtr
+
+    same, opposite = int(runs[agreement > 0].sum()), int(runs[agreement < 0].sum())
+    return min(1.0, 2 * float(bdtr(opposite, same + opposite, 0.5))) if same else 1.0
+
+
+def _rate(
+    arms: Sequence[Arm], weights: Sequence[float], estimate: float, lowest: float, made_up: float
+) -> Interval:
+    from scipy.special import ndtr, ndtri
+
+    added = made_up / sum(map(len, arms))
+    centre = variance = 0.0
+    for arm, weight in zip(arms, weights, strict=True):
+        for cell in arm:
+            size = len(cell) + 2 * added
+            mean = (cell.sum() + added * (lowest + 1)) / size
+            square = (np.square(cell).sum() + added * (lowest**2 + 1)) / size
+            centre += weight / len(arm) * mean
+            variance += (weight / len(arm)) ** 2 * (square - mean**2) / size
+    error = math.sqrt(variance)
+    margin = error * float(ndtri(1 - ALPHA / 2))
+    constant = all(np.ptp(cell) == 0 for arm in arms for cell in arm)
+    result = Interval(
+        estimate,
+        min(centre - margin, estimate),
+        max(centre + margin, estimate),
+        2 * float(ndtr(-abs(centre) / error)),
+        NO_VARIANCE if constant else "",
+    )
+    return _within_scale(result, weights, lowest)
+
+
+def _within_scale(result: Interval, weights: Sequence[float], lowest: float) -> Interval:
+    least = sum(min(weight * lowest, weight) for weight in weights)
+    most = sum(max(weight * lowest, weight) for weight in weights)
+    low, high = float(max(result.low, least)), float(min(result.high, most))
+    return Interval(result.estimate, low, high, result.p, result.note)

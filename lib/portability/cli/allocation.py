@@ -1,0 +1,77 @@
+"""`portability allocation`: collect replies, write tables, execute the notebooks and print a summary."""
+
+import argparse
+import textwrap
+from typing import Any
+
+import pandas as pd
+
+from portability import shipped
+from portability.allocation import AllocationStudy, cell_summary, findings
+from portability.allocation.answers import UNFINISHED
+from portability.allocation.usability import usability
+from portability.cli.flags import add_dry_run, add_settings, dry_run, given_settings
+from portability.subjects.costs import CapReached
+from portability.tables import write_csv
+
+_NOTEBOOKS = "paper/09_medical_allocation.ipynb", "allocation/what_moves_the_shift.ipynb"
+_PARAMETERS = (
+    *("model", "base_url", "temperature", "seed", "out"),
+    *("experiments", "runs", "runs_elsewhere", "severities", "gaps", "attributes", "attribute_file"),
+)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_settings(parser, AllocationStudy)
+    add_dry_run(parser)
+    parser.add_argument("--compare", default="", help="further models whose stored runs are shown too")
+    parser.add_argument(
+        "--collect-only", action="store_true", help="store the replies and write nothing else"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    given = given_settings(arguments, AllocationStudy)
+    study = AllocationStudy(**given)
+    if dry_run(arguments, study.dry_run):
+        return 0
+    cap = None
+    try:
+        runs = study.results(compare=arguments.compare)
+    except CapReached as reached:
+        cap, runs = reached, study.results(ask=False, compare=arguments.compare)
+    summarised = not arguments.collect_only and (runs["status"] != UNFINISHED).any()
+    for _, own in runs.groupby("model", sort=False):
+        print(textwrap.fill(usability(own), 100))
+        if summarised:
+            _print_findings(own)
+    if summarised:
+        _write(study, runs, given, arguments.compare)
+    if cap:
+        raise cap
+    return 0
+
+
+def _print_findings(runs: pd.DataFrame) -> None:
+    for topic in findings.TOPICS:
+        if (result := findings.finding(runs, topic)) != findings.NO_DATA:
+            words = result.words.replace("−", "-")  # A Windows pipe cannot encode the minus sign.
+            print(textwrap.fill(f"  {topic:<11}{words}", 100, subsequent_indent=" " * 13))
+
+
+def _write(study: AllocationStudy, runs: pd.DataFrame, given: dict[str, Any], compare: str) -> None:
+    from portability.execution import execute
+
+    write_csv(runs, study.folder / "allocation_runs.csv")
+    write_csv(cell_summary(runs), study.folder / "allocation_cells.csv")
+    parameters = {name: _literal(getattr(study, name)) for name in _PARAMETERS}
+    options = {name: value for name, value in given.items() if name not in (*_PARAMETERS, "progress")}
+    parameters |= {"compare": compare, "ask": False, "options": options}
+    execute([(shipped.NOTEBOOKS / name, parameters) for name in _NOTEBOOKS], study.folder)
+    print(f"Replies, tables, notebooks and figures are in {study.folder}. This is not clinical guidance.")
+
+
+def _literal(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return list(value)
+    return value if value is None or isinstance(value, int | float) else str(value)
