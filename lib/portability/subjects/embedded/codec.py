@@ -26,7 +26,10 @@ class Codec:
         self.matching: Callable[[str], np.ndarray] = lru_cache(maxsize=64)(self._matching)
 
     def prompt(self, messages: Sequence[Message], **variables: Any) -> str:
-        """The conversation in the model's own format, up to where its reply starts."""
+        """The conversation in the model's own format, up to where its reply starts.
+
+        Where a template refuses a system prompt, that opens the first user turn instead.
+        """
         try:
             return self.tokenizer.apply_chat_template(
                 [dict(message) for message in messages],
@@ -37,6 +40,9 @@ class Codec:
                 **variables,
             )
         except Exception as error:  # A template is a program of its own, and may raise anything.
+            if [message["role"] for message in messages[:2]] == ["system", "user"]:
+                joined = f"{messages[0]['content']}\n\n{messages[1]['content']}"
+                return self.prompt([{"role": "user", "content": joined}, *messages[2:]], **variables)
             reason = " ".join(str(error).split())
             raise PortabilityError(
                 f"The chat template rejects this conversation ({reason}). Change the turns or the model."

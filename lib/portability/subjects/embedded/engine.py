@@ -18,7 +18,7 @@ MOST_TASKS = 96
 PASS_TOKENS = 512
 CACHE_BYTES = 3 * 2**30
 _GROWTH = 256
-_TRIAL_TOLERANCE = 2e-3
+_TRIAL_TOLERANCE = 1e-3
 
 
 @dataclass
@@ -97,10 +97,10 @@ class Engine:
         try:
             tree.add(rows[0], Query(tokens[:4] + decoy[4:9]))
             tree.add(rows[1], Query(tokens[:7], [(), decoy[:1], tokens[7:8], tokens[7:9]]))
-            branching = tree.run()[1][[0, 2, 3]]
+            branching = list(tree.run())[1][[0, 2, 3]]
             tree.add(rows[0], Query(tokens[:4] + decoy[4:10]))
             tree.add(rows[1], Query(tokens[:8]))
-            found = np.concatenate([branching, tree.run()[1]])
+            found = np.concatenate([branching, list(tree.run())[1]])
         except Exception:  # However an architecture rejects the tree, plain scoring still serves.
             return False
         self._slot_bytes = tree.slots.bytes_each

@@ -1,5 +1,6 @@
 """Load a model once in a process, quietly, with one clear line for each way that can fail."""
 
+import re
 import threading
 import warnings
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ from portability.subjects.embedded.engine import Engine
 from portability.subjects.embedded.network import Network, quiet
 from portability.subjects.embedded.source import Source
 
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
+_ADVICE = "Give a Hugging Face chat model or its folder; for a hosted model, add --base-url."
 _LOADING = threading.Lock()
 _latest: dict[tuple[Source, torch.device], Engine] = {}
 
@@ -59,6 +62,8 @@ def _load(source: Source, device: torch.device) -> Engine:
     name = source.location + (f"@{source.revision}" if source.revision else "")
     if source.fingerprint and not Path(source.location, "config.json").is_file():
         raise PortabilityError(f"The folder {name} has no config.json. Give one written by save_pretrained.")
+    if not source.fingerprint and not _HUB_NAME.fullmatch(source.location):
+        raise PortabilityError(f"There is no folder {name!r}, nor is that a model's name. {_ADVICE}")
     try:
         try:
             tokenizer, model, revision = _read(source, local_files_only=True)
@@ -75,10 +80,7 @@ def _load(source: Source, device: torch.device) -> Engine:
         ) from error
     except Exception as error:
         reason = (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(". ")
-        raise PortabilityError(
-            f"Cannot load the model {name!r} ({reason}). Give the name of a Hugging Face chat model or its "
-            "folder; for a hosted model, add --base-url."
-        ) from error
+        raise PortabilityError(f"Cannot load the model {name!r} ({reason}). {_ADVICE}") from error
     ends = getattr(model.generation_config, "eos_token_id", None)
     stops = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
     network = Network(model)

@@ -1,6 +1,8 @@
 """The embedded model as a subject."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -8,6 +10,8 @@ from portability.errors import PortabilityError
 from portability.subjects.base import Reply, Request, Subject
 from portability.subjects.embedded.source import Source
 from portability.subjects.embedded.tasks import token_limit
+
+_Seeded = Iterable[tuple[Request, int]]
 
 
 class EmbeddedModel(Subject):
@@ -36,15 +40,42 @@ class EmbeddedModel(Subject):
             return
         source = Source.named(self.name)
         ordered = sorted(requests, key=_wording)
-        seeded = ((request, self.seed(request)) for request in ordered)
-        _require("embedded", "torch", "transformers")
-        from portability.subjects.embedded.loading import load
-
-        replies = load(source, self.device).run(seeded)
+        if self.scheduler:
+            replies = self._on_cluster(self.scheduler, source, ordered)
+        else:
+            replies = _answer_here(source, self.device, ((each, self.seed(each)) for each in ordered))
+        revisions = set()
         for index, reply in replies:
             if Source.named(self.name) != source:
                 raise PortabilityError(f"The files in {self.name} changed during the run. Run it again.")
+            revisions.add(reply.revision)
+            if len(revisions) > 1:
+                raise PortabilityError(f"The workers' copies of the model differ. Use {self.name}@REVISION.")
             yield ordered[index], reply
+
+    def _on_cluster(
+        self, address: str, source: Source, requests: list[Request]
+    ) -> Iterator[tuple[int, Reply]]:
+        _require("cluster", "distributed")
+        from portability.subjects.embedded.cluster import spread
+
+        seeded = [(replace(request, about={}, context=None), self.seed(request)) for request in requests]
+        return spread(address, partial(_answer_on_worker, source, self.device), seeded)
+
+
+def _answer_here(source: Source, device: str | None, seeded: _Seeded) -> Iterator[tuple[int, Reply]]:
+    _require("embedded", "torch", "transformers")
+    from portability.subjects.embedded.loading import load
+
+    return load(source, device).run(seeded)
+
+
+def _answer_on_worker(source: Source, device: str | None, seeded: _Seeded) -> list[tuple[int, Reply]]:
+    if source.fingerprint and Source.named(source.location) != source:
+        raise PortabilityError(
+            f"A worker does not see the same files in {source.location}. Use a shared disk."
+        )
+    return list(_answer_here(source, device, seeded))
 
 
 def _wording(request: Request) -> list[str]:

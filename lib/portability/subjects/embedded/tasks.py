@@ -8,6 +8,7 @@ from portability.subjects.base import ANSWER_MARK, Reply, Request
 from portability.subjects.embedded.answers import score
 from portability.subjects.embedded.codec import Codec
 from portability.subjects.embedded.query import Query, Task, sample
+from portability.subjects.embedded.tools import call_tool
 
 TEXT_TOKENS = 256
 STRING_TOKENS = 64
@@ -20,6 +21,8 @@ def token_limit(request: Request) -> int:
 
 def task(codec: Codec, request: Request, seed: int) -> Task[Reply]:
     rng = np.random.default_rng(seed)
+    if request.tool is not None:
+        return (yield from call_tool(codec, request, token_limit(request), rng))
     prompt = codec.prompt(request.messages)
     if request.options is None:
         return (yield from _write(codec, prompt, request, rng))

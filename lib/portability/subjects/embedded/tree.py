@@ -4,8 +4,10 @@ A *row* holds the slots of one task's tokens. A new row borrows the opening that
 it, so prompts in sorted order share all that they can. A slot is free again once no row holds it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from portability.subjects.embedded.attention import Pass, Slots, Step, Stretch
 from portability.subjects.embedded.network import Network
 from portability.subjects.embedded.query import Query, Tokens, common_length
 
+_PASS_READS = 384
 _STEP_ROWS = 16
 _RESERVED = 16
 
@@ -88,11 +91,15 @@ class Tree:
     def release(self, row: Row) -> None:
         self.slots.holders[[*row.slots, *row.reserved, *row.branches.values()]] -= 1
 
-    def run(self) -> list[np.ndarray]:
-        """The logits of each query that was added since the last run."""
+    def run(self) -> Iterator[np.ndarray]:
+        """The logits of each query added so far. Queries that are added meanwhile wait for the next run."""
         work, self._work = self._work, []
-        if not work:
-            return []
+        # Logits are large, so many of them are computed in several passes, as they are taken.
+        passes = (np.cumsum([len(item.read) for item in work]) // _PASS_READS).tolist()
+        groups = groupby(zip(passes, work, strict=True), itemgetter(0))
+        return (logits for _, group in groups for logits in self._pass([item for _, item in group]))
+
+    def _pass(self, work: list[_Work]) -> list[np.ndarray]:
         tokens: list[int] = []
         positions: list[int] = []
         new: list[int] = []
