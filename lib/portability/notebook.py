@@ -3,6 +3,8 @@
 import ast
 import html
 import io
+from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +12,16 @@ import pandas as pd
 from IPython.display import display
 
 from portability import settings
+from portability.study import Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+STUDY_PARAMETERS = (
+    *("model", "base_url", "temperature", "seed", "out"),
+    *("games", "framings", "points", "draws", "prompting"),
+)
+"""The settings that notebooks take by name. The others go in their `options`."""
 
 _INJECTED = "# Parameters\n"
 
@@ -57,6 +66,16 @@ def start(namespace: dict[str, Any]) -> None:
                 if namespace[name] is not None:
                     read = _like(ast.literal_eval(defaults[name]))
                     namespace[name] = settings.read_setting(name, namespace[name], read)
+
+
+def study(namespace: Mapping[str, Any], **changes: Any) -> Study:
+    """The study that a notebook's parameters describe, with `changes`. Call it with `globals()`."""
+    given = {name: namespace[name] for name in STUDY_PARAMETERS if name in namespace}
+    known = [spec.name for spec in fields(Study)]
+    for name in (options := namespace.get("options") or {}):
+        if name not in known:
+            raise settings.unknown("option", name, known)
+    return Study(**given | options | changes)
 
 
 def say(markdown: str) -> None:

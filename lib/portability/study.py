@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from portability import settings
+from portability.elicitation.decisions import draw_table, usability
+from portability.elicitation.forecast import Forecast
 from portability.elicitation.interview import Interview
 from portability.elicitation.questions import Question, cells
-from portability.elicitation.survey import Survey
+from portability.elicitation.survey import Survey, follow_ups
 from portability.errors import PortabilityError
 from portability.framings.catalog import game_name, load_wording
 from portability.framings.prompt import ANSWER_ONLY, CHAIN_OF_THOUGHT, PROMPTINGS
 from portability.framings.wording import Wording
 from portability.games import GAMES
 from portability.settings import setting
-from portability.subjects.base import Request
+from portability.subjects.base import Reply, Request
 
 if TYPE_CHECKING:
     from portability.estimation import Analysis
@@ -80,6 +82,22 @@ class Study(Interview):
         """What is sent to the subject for each of `questions`."""
         return list(map(Survey(self).request, self.questions()))
 
+    def dry_run(self) -> Forecast:
+        """The calls still missing, with their expected tokens and cost. Nothing is asked or written."""
+        survey, questions = Survey(self, ask=False), self.questions()
+        requests = list(map(survey.request, questions))
+        if not self.history:
+            return self.forecast(requests)
+        stored = self.stored(requests)
+        unanswered = Reply(text="(not answered yet)")
+        answered = [
+            (question, reply or unanswered) for question, reply in zip(questions, stored, strict=True)
+        ]
+        ready = list(map(survey.request, follow_ups(questions, survey.replies(questions))))
+        known = set(map(self.subject.key, ready))
+        every = map(survey.request, follow_ups(questions, answered))
+        return self.forecast([*requests, *ready], [r for r in every if self.subject.key(r) not in known])
+
     def decisions(self, *, ask: bool = True) -> pd.DataFrame:
         """The tidy table of decisions. Missing replies are asked for, or left out if `ask` is false."""
         return self._decisions.copy() if ask else self._tabulate(Survey(self, ask=False))
@@ -99,6 +117,17 @@ class Study(Interview):
         table = self._decisions
         chosen = table[(table["game"] == name) & (table["prompting"] == prompting)]
         return analyse(chosen, self.wordings[name], **{"seed": self.seed} | options)
+
+    def estimate(self, **options: Any) -> pd.DataFrame:
+        """A row of results for each game and prompting. `options` go to `Analysis`."""
+        cases = [(game, prompting) for game in self.wordings for prompting in self.prompting]
+        draws = draw_table(self._decisions).groupby(["game", "prompting"])
+        return pd.DataFrame(
+            {"model": self.subject.name, "game": game, "prompting": prompting}
+            | self.analysis(game, prompting, **options).summary()
+            | usability(draws.get_group((game, prompting)))
+            for game, prompting in cases
+        )
 
 
 def analyse(decisions: pd.DataFrame, wording: Wording, **options: Any) -> "Analysis":

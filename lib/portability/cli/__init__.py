@@ -13,6 +13,10 @@ COMMANDS = {
     "run": "collect replies, execute the notebooks and print a summary",
     "elicit": "collect replies only",
     "estimate": "measure portability in any table of decisions",
+    "allocation": "run the medical allocation study",
+    "paper": "rebuild the paper's notebooks, figures and page from the recorded replies",
+    "fetch": "get the public choices of large models that one section of the paper uses",
+    "init": "lay out the notebooks, recorded replies and assignments in a folder",
 }
 
 

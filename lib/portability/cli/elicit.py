@@ -2,16 +2,28 @@
 
 import argparse
 
-from portability.cli.flags import add_settings, given_settings
+from portability.cli.flags import add_dry_run, add_settings, dry_run, given_settings
+from portability.elicitation.decisions import draw_table
 from portability.study import Study
 from portability.tables import write_csv
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, Study)
+    add_dry_run(parser)
+
+
+def collect(study: Study) -> None:
+    decisions = study.decisions()
+    write_csv(decisions, study.folder / "decisions.csv")
+    statuses = draw_table(decisions)["status"].value_counts()
+    counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+    print(f"{statuses.sum():,} replies of {study.subject.name}: {counts}.")
+    print(f"Decisions: {study.folder / 'decisions.csv'}")
 
 
 def run(arguments: argparse.Namespace) -> int:
     study = Study(**given_settings(arguments, Study))
-    write_csv(study.decisions(), study.folder / "decisions.csv")
+    if not dry_run(arguments, study.dry_run):
+        collect(study)
     return 0

@@ -64,3 +64,13 @@ def draw_table(decisions: pd.DataFrame) -> pd.DataFrame:
     means = (action * decisions["probability"]).groupby([decisions[key] for key in keys], sort=False)
     draws = decisions.drop_duplicates(keys).drop(columns=["answer", "choice", "probability"])
     return draws.assign(action=means.sum(min_count=1).to_numpy()).reset_index(drop=True)
+
+
+def usability(draws: pd.DataFrame) -> dict[str, Any]:
+    """How much of what was asked gave a legal answer: the share of draws, or of probability where scored.
+
+    A result is flagged if that is under a half overall, or under a fifth in some framing.
+    """
+    mass, least = draws["mass"].mean(), draws.groupby("framing")["mass"].mean().min()
+    flagged = bool(mass < 0.5 or least < 0.2)
+    return {"mass": mass, "least_mass": least, "cut_short": draws["cut_short"].mean(), "flagged": flagged}

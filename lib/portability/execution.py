@@ -1,0 +1,62 @@
+"""Run notebooks under papermill, a few at a time."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from tqdm import tqdm
+
+from portability.errors import PortabilityError
+
+Job = tuple[Path, Mapping[str, Any]] | tuple[Path, Mapping[str, Any], str]
+"""A notebook, its parameters and, if not its own, the name of the executed copy."""
+
+
+def execute(
+    notebooks: Sequence[Job], out: Path, *, cwd: Path | None = None, progress: bool = False
+) -> list[Path]:
+    """Write an executed copy of each notebook under `out`/notebooks, and return their paths."""
+    targets = [
+        out / "notebooks" / source.parent.name / f"{name[0] if name else source.stem}.ipynb"
+        for source, _, *name in notebooks
+    ]
+    for target in targets:
+        if target.exists() and "papermill" not in nbformat.read(target, 4).metadata:
+            raise PortabilityError(f"{target} is not from an earlier run, and is kept. Choose another --out.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        runs = [
+            pool.submit(_execute_one, job[0], target, job[1], cwd or Path.cwd())
+            for job, target in zip(notebooks, targets, strict=True)
+        ]
+        try:
+            for run in tqdm(runs, desc="notebooks", unit="notebook", disable=not progress):
+                run.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return targets
+
+
+def _execute_one(source: Path, target: Path, parameters: Mapping[str, Any], cwd: Path) -> None:
+    try:
+        papermill.execute_notebook(
+            source,
+            target,
+            dict(parameters),
+            kernel_name="python3",
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            # papermill's own `cwd` changes the directory of the whole process.
+            resources={"metadata": {"path": str(cwd)}},
+            extra_arguments=["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"],
+        )
+    except papermill.PapermillExecutionError as error:
+        cause = re.sub(r"\s+", " ", error.evalue)
+        raise PortabilityError(f"{source.name} stopped with {error.ename}: {cause} (see {target})") from None

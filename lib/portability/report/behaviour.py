@@ -1,0 +1,47 @@
+"""Mean behaviour along a game's first feature, ready to plot or print."""
+
+import pandas as pd
+from scipy import stats
+
+from portability.elicitation.decisions import draw_table
+from portability.framings.wording import Wording
+
+_BINS = 6
+
+
+def curves(decisions: pd.DataFrame, wording: Wording) -> pd.DataFrame:
+    """A row for each framing and bin of payoff points, with its mean action and the mean equilibrium.
+
+    `kind` says how the framing takes its answer, and `overall` is its mean over all points.
+    """
+    game = wording.game
+    feature = next(iter(game.feature_labels))
+    draws = draw_table(decisions)
+    points = draws.drop_duplicates("point").set_index("point")
+    values = points[feature]
+    bins = (
+        values if values.nunique() <= _BINS + 2 else pd.qcut(values, _BINS, labels=False, duplicates="drop")
+    )
+    theory = pd.Series({point: game.equilibrium(x) for point, x in points.iterrows()}, dtype=float)  # type: ignore[arg-type]
+    binned = pd.DataFrame({"feature": values, "equilibrium": theory}).groupby(bins).transform("mean")
+    if "answer_format" in wording.factors:
+        kind = "a framing that asks what to " + draws["answer_format"]
+    else:
+        kind = "a framing that lists " + draws["order"] if "order" in wording.factors else "a framing"
+    overall = draws.groupby("framing")["action"].transform("mean")
+    rows = (
+        draws[["framing", "story", "point", "action"]]
+        .assign(kind=kind, overall=overall)
+        .join(binned, on="point")
+    )
+    grouped = rows.groupby(["kind", "story", "framing", "feature"], as_index=False)
+    return grouped[["action", "overall", "equilibrium"]].mean()
+
+
+def mean_curve(by_framing: pd.DataFrame) -> pd.DataFrame:
+    """The mean of `curves` over framings, with a 95% interval that treats the framing as the unit."""
+    grouped = by_framing.groupby("feature")
+    action = grouped["action"]
+    mean, margin = action.mean(), action.sem() * stats.t.ppf(0.975, action.count() - 1)
+    table = {"action": mean, "low": (mean - margin).clip(lower=0), "high": (mean + margin).clip(upper=1)}
+    return pd.DataFrame(table | {"equilibrium": grouped["equilibrium"].mean()}).reset_index()

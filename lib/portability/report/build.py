@@ -1,0 +1,113 @@
+"""Build the shipped paper in place, or the same report for a user's study in its own folder."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+
+from portability import public_choices, shipped
+from portability.errors import PortabilityError
+from portability.execution import Job, execute
+from portability.games import GAMES
+from portability.report.page import write_page
+from portability.study import Study
+
+LARGE_MODELS = "08_large_models"
+_ABOUT_ANY_STUDY = ("00_abstract", "01_problem", "03_games", "05_results", "07_drivers", "12_robustness")
+_ABOUT_THE_METHOD = ("02_framework", "04_validation")
+_APPENDICES = ("games", "allocation")
+
+
+def require_own_folder(out: Path) -> None:
+    if (out / "data" / "replies").is_dir() and (out / "notebooks" / "paper").is_dir():
+        raise PortabilityError(f"{out.resolve()} holds the shipped paper: choose another folder for --out.")
+
+
+def build_report(study: Study) -> Path:
+    """Execute the notebooks that can speak of any study, and bind them with the sections on the method."""
+    paper, games = shipped.NOTEBOOKS / "paper", shipped.NOTEBOOKS / "games"
+    sources = [paper / f"{name}.ipynb" for name in _ABOUT_ANY_STUDY]
+    jobs: list[Job] = [(source, _parameters(source, study)) for source in sources]
+    for given, name in zip(study.games, study.wordings, strict=True):
+        source = games / f"{name if given in GAMES else 'your_task'}.ipynb"
+        jobs.append((source, _parameters(source, study, task=given), name))
+    executed = execute(jobs, study.folder, progress=study.progress)
+    sections, appendices = executed[: len(sources)], executed[len(sources) :]
+    _drop_contents(sections[0])
+    sections += [paper / f"{name}.ipynb" for name in _ABOUT_THE_METHOD]
+    write_page(sorted(sections, key=lambda path: path.name), appendices, page := study.folder / "report.html")
+    return page
+
+
+def _parameters(notebook: Path, study: Study, **more: Any) -> dict[str, Any]:
+    """The study's settings as a notebook takes them: by name where it can, and the rest in `options`."""
+    declared = papermill.inspect_notebook(notebook)
+    values = {spec.name: _plain(getattr(study, spec.name)) for spec in fields(study)} | {"progress": False}
+    options = {
+        spec.name: values[spec.name]
+        for spec in fields(study)
+        if spec.name not in (*declared, "games") and values[spec.name] != _plain(spec.default)
+    }
+    values |= {"options": options, "reasoning_framings": None, "reasoning_points": None} | more
+    return {name: value for name, value in values.items() if name in declared}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return list(map(_plain, value))
+    return str(value) if isinstance(value, Path) else value
+
+
+def _drop_contents(path: Path) -> None:
+    """The paper's list of sections names some that a user's report lacks."""
+    notebook = nbformat.read(path, 4)
+    notebook.cells = [cell for cell in notebook.cells if "contents" not in cell.metadata.get("tags", ())]
+    nbformat.write(notebook, path)
+
+
+def paper_notebooks(root: Path) -> Iterator[Path]:
+    """Every notebook that is kept with its outputs."""
+    for folder in ("paper", *_APPENDICES, "."):
+        yield from sorted((root / "notebooks" / folder).glob("*.ipynb"))
+
+
+def build_paper(root: Path, *, progress: bool = False) -> Path:
+    """Execute the notebooks with their defaults. Nothing in `root` changes unless all of them succeed."""
+    sources = list(paper_notebooks(root))
+    if not public_choices.available(root / "data" / "external" / "lfb"):
+        print(f"{LARGE_MODELS}.ipynb keeps its stored outputs: to rebuild it, run `portability fetch` first.")
+        sources = [source for source in sources if source.stem != LARGE_MODELS]
+    work = root / "build" / "paper"
+    for made in ("notebooks", "results/figures"):
+        shutil.rmtree(work / made, ignore_errors=True)
+    work.mkdir(parents=True, exist_ok=True)
+    executed = execute([(source, {}) for source in sources], work, cwd=work, progress=progress)
+    for source, copy in zip(sources, executed, strict=True):
+        nbformat.write(without_history(nbformat.read(copy, 4)), source)
+    shutil.copytree(work / "results" / "figures", root / "figures", dirs_exist_ok=True)
+    for new in (work / "results" / "replies").glob("*/*.jsonl"):
+        if not new.parent.name.startswith("simulated"):
+            os.renames(new, root / "data" / "replies" / new.parent.name / new.name)
+    kept = list(paper_notebooks(root))
+    games = [path for name in GAMES for path in kept if path.stem == name and path.parent.name == "games"]
+    appendices = [*games, *(path for path in kept if path.parent.name == "allocation")]
+    write_page(
+        [path for path in kept if path.parent.name == "paper"], appendices, page := root / "paper.html"
+    )
+    return page
+
+
+def without_history(notebook: Any) -> Any:
+    """The notebook less what differs from run to run: times, paths, versions and diagnostics."""
+    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    notebook.metadata = {"kernelspec": kernel, "language_info": {"name": "python"}}
+    for cell in notebook.cells:
+        cell.metadata = {"tags": tags} if (tags := cell.metadata.get("tags")) else {}
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    return notebook

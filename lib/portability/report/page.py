@@ -1,0 +1,111 @@
+"""Executed notebooks as one static page that needs no network and runs no script."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+_NOTEBOOK_LINK = re.compile(r'<a href="(?!\w+:|#)([^"]*)">(.*?)</a>', re.DOTALL)
+
+
+def _mathml(latex: str, options: dict[str, Any]) -> str:
+    return convert(latex, display="block" if options["display_mode"] else "inline")
+
+
+# Raw HTML is off, so that a name or a reply quoted in a sentence stays text.
+_MARKDOWN = (
+    MarkdownIt("commonmark", {"html": False})
+    .enable("table")
+    .disable("image")
+    .use(dollarmath_plugin, renderer=_mathml, allow_space=False, allow_digits=False)
+)
+
+
+class _Page:
+    def __init__(self, sections: Sequence[Path]) -> None:
+        self.anchors = {path.name: path.stem for path in sections}
+        self.figures = 0
+        self.contents: list[str] = []
+
+    def markdown(self, source: str) -> str:
+        """Links to the page's own notebooks become anchors, and links to other files plain words."""
+
+        def relink(link: re.Match[str]) -> str:
+            anchor = self.anchors.get(Path(link[1]).name)
+            return f'<a href="#{anchor}">{link[2]}</a>' if anchor else link[2]
+
+        return _NOTEBOOK_LINK.sub(relink, _MARKDOWN.render(source))
+
+    def section(self, path: Path, number: str) -> str:
+        parts = []
+        for cell in nbformat.read(path, 4).cells:
+            if "contents" in cell.metadata.get("tags", ()):
+                continue
+            if cell.cell_type == "markdown":
+                parts.append(self.markdown(cell.source))
+            elif cell.cell_type == "code":
+                code = highlight(cell.source, PythonLexer(), HtmlFormatter())
+                parts.append(f"<details><summary>code</summary>{code}</details>")
+                parts.extend(self.outputs(cell.outputs))
+        body = "\n".join(parts)
+        if number:
+            body = re.sub(r"<(/?)h([1-5])>", lambda tag: f"<{tag[1]}h{int(tag[2]) + 1}>", body)
+            body = body.replace("<h2>", f"<h2>{number}&ensp;", 1)
+            heading = re.findall(r"<h2>(.*?)</h2>", body)[0]
+            self.contents.append(f'<li><a href="#{path.stem}">{heading}</a></li>')
+        return f'<section id="{path.stem}">{body}</section>'
+
+    def outputs(self, outputs: Sequence[Any]) -> Iterator[str]:
+        picture = ""
+        for output in outputs:
+            data, metadata = output.get("data", {}), output.get("metadata", {})
+            if "image/png" in data:
+                picture = data["image/png"].strip()
+            elif "caption" in metadata:
+                self.figures += 1
+                caption = data["text/plain"]
+                yield (
+                    f'<figure><img alt="{html.escape(caption)}" src="data:image/png;base64,{picture}">'
+                    f"<figcaption><b>Figure {self.figures}.</b> {html.escape(caption)}</figcaption></figure>"
+                )
+            elif "text/markdown" in data:
+                yield self.markdown(data["text/markdown"])
+            elif "text/html" in data:
+                yield f'<div class="output">{data["text/html"]}</div>'
+            else:
+                yield f"<pre>{html.escape(data.get('text/plain') or output.get('text', ''))}</pre>"
+
+
+def write_page(sections: Sequence[Path], appendices: Sequence[Path], target: Path) -> None:
+    """The first section is the title and abstract. The contents follow it."""
+    page = _Page([*sections, *appendices])
+    front = page.section(sections[0], "")
+    body = [page.section(path, str(number)) for number, path in enumerate(sections[1:], start=1)]
+    body += [page.section(path, f"A{number}") for number, path in enumerate(appendices, start=1)]
+    style = (files(__package__) / "page.css").read_text(encoding="utf-8") + HtmlFormatter().get_style_defs(
+        ".highlight"
+    )
+    title = re.findall(r"<h1>(.*?)</h1>", front)[0]
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_text(
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        '<meta http-equiv="Content-Security-Policy"'
+        " content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">"
+        f"<title>{title}</title><style>{style}</style></head><body>\n{front}\n"
+        f"<nav><h2>Contents</h2><ul>{''.join(page.contents)}</ul></nav>\n"
+        + "\n".join(body)
+        + "\n</body></html>\n",
+        encoding="utf-8",
+        newline="\n",
+    )

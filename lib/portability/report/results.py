@@ -1,0 +1,109 @@
+"""A study's results as a table and as sentences. Every sentence is computed, so it holds for any subject."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from portability.estimation.verdict import ALPHA, SMALL_RESPONSE
+
+
+def listed(names: Iterable[str]) -> str:
+    *rest, last = (name.replace("_", " ") for name in names)
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def number(value: float, digits: int = 3) -> str:
+    return "–" if pd.isna(value) else f"{round(value, digits) + 0.0:.{digits}f}"
+
+
+def span(values: pd.Series, digits: int = 2) -> str:
+    """The least and the greatest of some values, in words."""
+    low, high = number(values.min(), digits), number(values.max(), digits)
+    return low if low == high else f"{low} to {high}"
+
+
+def results_table(results: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `Study.estimate`, rounded and with headings in words. A star marks a flagged result."""
+    intervals = zip(results["tv_low"], results["tv_high"], strict=True)
+    columns = {
+        "game": results["game"].str.replace("_", " "),
+        "prompting": results["prompting"],
+        "TV": results["tv"].map(number),
+        "95% interval": [
+            f"{number(low, 2)}–{number(high, 2)}" if pd.notna(low) else "–" for low, high in intervals
+        ],
+        "floor": results["noise_floor"].map(number),
+        "p": results["p_value"].map(number),
+        "worst TV": results["worst_tv"].map(number),
+        "divergence": results["divergence"].map(number),
+        "payoff s.d.": results["payoff_sd"].map(number),
+        "framing s.d.": results["framing_sd"].map(number),
+        "usable": results["mass"].map("{:.0%}".format) + results["flagged"].map({True: "*", False: ""}),
+    }
+    return pd.DataFrame(columns)
+
+
+def loss_table(results: pd.DataFrame) -> pd.DataFrame:
+    """The squared errors behind the rows of `Study.estimate`."""
+    names = {
+        "game": "game",
+        "prompting": "prompting",
+        "oracle_loss": "oracle's loss",
+        "excess_loss": "excess loss",
+        "excess_loss_floor": "its floor",
+        "loss_ratio": "transported ÷ oracle",
+    }
+    return results[list(names)].rename(columns=names).replace({"game": {"_": " "}}, regex=True)
+
+
+def findings(results: pd.DataFrame) -> list[str]:
+    """What the rows of `Study.estimate` show: a paragraph for each prompting."""
+    return [_finding(str(name), rows) for name, rows in results.groupby("prompting", sort=False)]
+
+
+def count_games(chosen: pd.Series) -> str:
+    """In how many of the games something holds."""
+    count, total = int(chosen.sum()), len(chosen)
+    if total == 1:
+        return "in the one game" if count else "in no game"
+    if count == total:
+        return "in both games" if total == 2 else f"in all {total} games"
+    return f"in {count} of {total} games" if count else f"in none of the {total} games"
+
+
+def _finding(prompting: str, every: pd.DataFrame) -> str:
+    rows = every.dropna(subset="tv")
+    lost = every.loc[every["tv"].isna(), "game"]
+    unknown = f"Too few usable answers give no result in {listed(lost)}." if len(lost) else ""
+    if rows.empty:
+        return f"With {prompting} prompts: {unknown}"
+    sentences = [
+        f"With {prompting} prompts, TV is {span(rows['tv'])}{_against_noise(rows)}.",
+        _response(rows),
+    ]
+    if rows["flagged"].any():
+        sentences.append(f"Few answers were usable in {listed(rows.loc[rows['flagged'], 'game'])} (*).")
+    return " ".join(filter(None, (*sentences, unknown)))
+
+
+def _against_noise(rows: pd.DataFrame) -> str:
+    if rows["exact"].all():
+        return ", and none of it is sampling noise, as every answer was scored exactly"
+    if rows["p_value"].isna().all():
+        return ", with no test against sampling noise"
+    seen = f"it exceeds the floor (p ≤ {ALPHA}, unadjusted) {count_games(rows['p_value'].dropna() <= ALPHA)}"
+    tested = rows["divergence_p_value"].dropna()
+    also = f", and the divergence exceeds 0 {count_games(tested <= ALPHA)}" if len(tested) else ""
+    return f" against a noise floor of {span(rows['noise_floor'])}: {seen}{also}"
+
+
+def _response(every: pd.DataFrame) -> str:
+    rows = every[every["points"] > 1].dropna(subset=["payoff_sd", "framing_sd"])
+    if rows.empty:
+        return ""
+    sentence = (
+        f"The framing moves the mean action more than the payoffs do {count_games(rows['framing_sd'] > rows['payoff_sd'])}"
+        f" (s.d. {span(rows['framing_sd'])} of the range, against {span(rows['payoff_sd'])})."
+    )
+    deaf = rows["payoff_sd"] < SMALL_RESPONSE
+    return sentence + (f" Payoffs barely move it at all {count_games(deaf)}." if deaf.any() else "")
