@@ -28,7 +28,10 @@ def prompt_size(request: Request) -> int:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.6f}".rstrip("0").ljust(5, "0")
+    """To the cent, or to two figures where that is finer."""
+    if amount >= 0.1:
+        return f"${amount:,.2f}"
+    return f"${float(f'{amount:.2g}'):.12f}".rstrip("0").ljust(5, "0")
 
 
 class Wallet:

@@ -52,6 +52,8 @@ class Dialect:
         self._target, self._extra = target, extra
         self._limit_field = target.endpoint.limit_field
         self._ceiling = REASONING_MODEL_TOKENS
+        self._trial_ceilings: dict[int, int] = {}
+        """By seed, the shorter limit that a refused request is trying. Its prompt may be what is too long."""
         self._dropped = set(target.model.omit)
         self._said: set[str] = set()
 
@@ -60,11 +62,12 @@ class Dialect:
         if request.max_tokens:
             return request.max_tokens
         if self._target.model.reasons:
-            return REASONING_MODEL_TOKENS
+            return self._target.model.max_tokens or REASONING_MODEL_TOKENS
         return REASONING_TOKENS if request.reason_first or request.tool else ANSWER_TOKENS
 
     def fields(self, request: Request, seed: int) -> dict[str, Any]:
         """Every field of the body but the model, the messages and the tool."""
+        ceiling = self._trial_ceilings.get(seed, self._ceiling)
         ours = {
             "temperature": request.temperature,
             "top_p": 1.0,
@@ -76,7 +79,7 @@ class Dialect:
         if "temperature" in self._dropped and request.temperature != 1:
             self._say_dropped("temperature")
         ours = {name: value for name, value in ours.items() if name not in self._dropped}
-        ours[self._limit_field] = request.max_tokens or min(self.limit(request), self._ceiling)
+        ours[self._limit_field] = request.max_tokens or min(self.limit(request), ceiling)
         return {name: value for name, value in {**ours, **self._extra}.items() if value is not None}
 
     def body(self, request: Request, fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -87,7 +90,7 @@ class Dialect:
         tools = {"tools": [request.tool]} if request.tool else {}
         return {"model": self._target.model.id, "messages": messages, **tools, **fields}
 
-    def adapt(self, request: Request, body: Mapping[str, Any], failure: Failure) -> bool:
+    def adapt(self, request: Request, seed: int, body: Mapping[str, Any], failure: Failure) -> bool:
         """Learn from the refusal of `body`. True if the request is worth sending again in its new form."""
         if failure.status not in (400, 404, 422):
             return False
@@ -95,7 +98,7 @@ class Dialect:
         limit_field = next(name for name in _LIMIT_FIELDS if name in body)
         if _OUT_OF_RANGE.search(failure.message):
             about_length = blamed & {*_LIMIT_FIELDS, "tokens", "context"}
-            return bool(about_length) and not request.max_tokens and self._shorten(body[limit_field])
+            return bool(about_length) and not request.max_tokens and self._shorten(seed, body[limit_field])
         if limit_field in blamed and limit_field == self._target.endpoint.limit_field:
             (self._limit_field,) = set(_LIMIT_FIELDS) - {limit_field}
             return True
@@ -112,11 +115,15 @@ class Dialect:
             self._say_dropped(name)
         return bool(refused)
 
-    def _shorten(self, refused_limit: int) -> bool:
+    def accepted(self, seed: int) -> None:
+        """A shorter limit that has worked once applies to the requests that follow."""
+        self._ceiling = min(self._ceiling, self._trial_ceilings.pop(seed, self._ceiling))
+
+    def _shorten(self, seed: int, refused_limit: int) -> bool:
         """Halve a default limit that does not fit the model."""
         if refused_limit <= _LEAST_TOKENS:
             return False
-        self._ceiling = min(self._ceiling, refused_limit // 2)
+        self._trial_ceilings[seed] = refused_limit // 2
         return True
 
     def _say_dropped(self, name: str) -> None:

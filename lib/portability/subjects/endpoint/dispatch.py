@@ -27,12 +27,14 @@ LONGEST_WAIT = 900.0
 """A server that asks for a longer wait has a daily limit: the study stops instead."""
 
 _TRIAL_RETRIES = {Cause.CONNECTION: 1, Cause.TIMEOUT: 1, Cause.SERVER: 3}
+_MOST_GIVEN_UP_IN_A_ROW = 50
 _TICK = 0.25  # Windows does not interrupt a longer wait for Ctrl-C.
 
 
 @dataclass(eq=False)
 class _Job:
     request: Request
+    seed: int
     answered_before: int
     """How many replies had come when it was first sent."""
     failures: int = 0
@@ -58,7 +60,7 @@ class Dispatcher:
         """Open, or waiting for a retry, oldest first. Either way a job takes up a place."""
         self._open: dict[_Job, _Attempt] = {}
         self._ended: SimpleQueue[tuple[_Attempt, Outcome | Exception]] = SimpleQueue()
-        self._answered = 0
+        self._answered = self._given_up_in_a_row = 0
         self._given_up: list[Failure] = []
         self._stop: Exception | None = None
 
@@ -84,7 +86,7 @@ class Dispatcher:
         if self._stop or now < endpoint.pace.paused_until:
             return
         while len(self._open) < endpoint.pace.window and (job := self._next_job(now)):
-            fields = endpoint.dialect.fields(job.request, endpoint.seed(job.request))
+            fields = endpoint.dialect.fields(job.request, job.seed)
             hold = 0.0
             if wallet := endpoint.wallet:
                 hold = wallet.worst_case(job.request, endpoint.dialect.limit(job.request))
@@ -104,9 +106,8 @@ class Dispatcher:
             return None
         # The first request may be one that this endpoint always refuses, so a second trial takes the last.
         second_trial = self._given_up and not self._endpoint.proven
-        self._jobs.append(
-            _Job(self._unsent.pop() if second_trial else self._unsent.popleft(), self._answered)
-        )
+        request = self._unsent.pop() if second_trial else self._unsent.popleft()
+        self._jobs.append(_Job(request, self._endpoint.seed(request), self._answered))
         return self._jobs[-1]
 
     def _send(self, attempt: _Attempt) -> None:
@@ -138,11 +139,12 @@ class Dispatcher:
         job, result = attempt.job, outcome.result
         if isinstance(result, Reply):
             self._jobs.remove(job)
-            self._answered += 1
+            self._answered, self._given_up_in_a_row = self._answered + 1, 0
             self._endpoint.proven = True
             self._endpoint.pace.succeeded()
+            self._endpoint.dialect.accepted(job.seed)
             yield job.request, replace(result, sent=attempt.fields)
-        elif not self._stop and not self._endpoint.dialect.adapt(job.request, attempt.body, result):
+        elif not self._stop and not self._endpoint.dialect.adapt(job.request, job.seed, attempt.body, result):
             self._failed(attempt, result)
 
     def _pay(self, attempt: _Attempt, outcome: Outcome) -> None:
@@ -167,6 +169,7 @@ class Dispatcher:
         elif self._is_isolated(job, failure):
             self._jobs.remove(job)
             self._given_up.append(failure)
+            self._given_up_in_a_row += 1
         else:
             self._stop = PortabilityError(endpoint.explain(failure))
 
@@ -175,6 +178,8 @@ class Dispatcher:
         if not self._endpoint.proven:
             suspect = failure.cause in (Cause.REQUEST, Cause.SERVER)
             return suspect and not self._given_up and bool(self._unsent)
+        if self._given_up_in_a_row >= _MOST_GIVEN_UP_IN_A_ROW:
+            return False
         others_pass = self._answered > job.answered_before
         return failure.cause is Cause.REQUEST or (
             failure.cause in (Cause.SERVER, Cause.TIMEOUT) and others_pass

@@ -25,9 +25,10 @@ def variable_name(value: Any) -> str:
 def key_variable(target: Target, chosen: str | None) -> str | None:
     """The variable whose key goes to `target`. Unless chosen, a provider's goes to its own address alone."""
     preset = target.endpoint
-    if chosen is None:
-        return preset.key_env if not preset.hosted or origin(target.url) == origin(preset.url) else None
     hosted = {origin(each.url)[1]: each.key_env for each in endpoint_presets().values() if each.hosted}
+    if chosen is None:
+        self_hosted = not preset.hosted and origin(target.url)[1] not in hosted
+        return preset.key_env if self_hosted or origin(target.url) == origin(preset.url) else None
     expected = hosted.get(origin(target.url)[1], chosen)
     if chosen != expected and chosen in hosted.values():
         raise PortabilityError(f"{chosen} is another provider's key. {target.url} takes {expected}.")

@@ -1,13 +1,16 @@
 """Turn a model's name and a base URL into the place to ask, with what `presets.toml` knows about it."""
 
+import difflib
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from portability.errors import PortabilityError
+from portability.settings import unknown
 from portability.subjects.endpoint import address
 
 
@@ -15,6 +18,7 @@ from portability.subjects.endpoint import address
 class EndpointPreset:
     url: str
     aliases: Sequence[str] = ()
+    also_at: Sequence[str] = ()
     key_env: str | None = None
     hosted: bool = False
     limit_field: str = "max_tokens"
@@ -27,6 +31,7 @@ class ModelPreset:
     endpoint: str | None = None
     prices: Sequence[float | None] = (None, None)
     reasons: bool = False
+    max_tokens: int | None = None
     omit: Sequence[str] = ()
 
 
@@ -68,6 +73,7 @@ def find_target(model: str, base_url: str | None = None) -> Target | None:
     elif known := models.get(model.lower()):
         name, model = str(known.endpoint), known.id
     else:
+        _refuse_slip(model, endpoints, models)
         return None
     endpoint = endpoints.get(name) or EndpointPreset(url=str(base_url))
     url = address.base_url(base_url or endpoint.url)
@@ -78,5 +84,14 @@ def find_target(model: str, base_url: str | None = None) -> Target | None:
     return Target(url, endpoint, here.get(model) or ModelPreset(id=model))
 
 
+def _refuse_slip(model: str, endpoints: Collection[str], models: Collection[str]) -> None:
+    """A mistyped preset would otherwise be looked for on Hugging Face."""
+    prefix, colon, _ = model.partition(":")
+    kind, name, known = ("endpoint", prefix, endpoints) if colon else ("model preset", model, models)
+    close = "/" not in name and difflib.get_close_matches(name.lower(), known, cutoff=0.75)
+    if close and not Path(model).exists():
+        raise unknown(kind, name, known)
+
+
 def _serves(preset: EndpointPreset, url: str) -> bool:
-    return address.canonical(address.base_url(url)) in (preset.url, *preset.aliases)
+    return address.canonical(address.base_url(url)) in (preset.url, *preset.aliases, *preset.also_at)

@@ -74,7 +74,11 @@ def _words(message: Mapping[str, Any]) -> tuple[str, str | None]:
     before, closed, text = text.rpartition("</think>")
     text, opened, after = text.partition("<think>")
     if closed or opened:
-        thoughts += [before.strip().removeprefix("<think>").strip(), after.strip()]
+        thoughts += [
+            before.strip().removeprefix("<think>").strip(),
+            text.strip() if opened else "",
+            after.strip(),
+        ]
         text = "" if opened else text.lstrip()
     return text, "\n\n".join(filter(None, thoughts)) if thoughts else None
 

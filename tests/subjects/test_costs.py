@@ -1,0 +1,71 @@
+import time
+
+import pytest
+
+from portability.elicitation.interview import Interview
+from portability.subjects.costs import CapReached, dollars
+from tests.support.asking import Echo, interview, requests, stored_records
+from tests.support.server import Server, completion, in_turn
+
+# A reply that runs to its limit of 100 tokens costs one cent.
+PRICES = {"input_price": 0, "output_price": 100}
+
+
+def billing(tokens, **more):
+    return in_turn(completion("a", usage={"prompt_tokens": 10, "completion_tokens": tokens, **more}))
+
+
+@pytest.mark.parametrize(
+    ("script", "calls"),
+    [
+        (billing(100), 10),
+        (billing(50), 20),
+        (billing(200), 5),
+        (billing(1, cost=0.02), 5),
+        (in_turn(completion("a", usage=None)), 10),
+    ],
+    ids=["at the limit", "under it", "over it", "the provider's own figure", "no usage"],
+)
+def test_the_cost_cap_holds_with_calls_in_flight(script, calls, tmp_path):
+    with Server(script, latency=0.02) as server, pytest.raises(CapReached) as stop:
+        interview(server, tmp_path, concurrency=32, max_cost=0.1051, **PRICES).ask(
+            requests(99, max_tokens=100)
+        )
+    assert len(server.calls) == len(stored_records(tmp_path)) == calls
+    assert "$0.10 is spent" in str(stop.value) and f"{calls} of 99 replies are stored" in str(stop.value)
+
+
+def test_a_call_that_timed_out_counts_as_paid(tmp_path):
+    def script(call):
+        time.sleep(2)
+        return "a"
+
+    with Server(script) as server, pytest.raises(CapReached, match=r"\$0.01 is spent"):
+        interview(server, tmp_path, timeout=0.3, max_cost=0.015, **PRICES).ask(requests(1, max_tokens=100))
+
+
+@pytest.mark.parametrize("cap", [{"max_calls": 10}, {"max_cost": 0.105, **PRICES}])
+def test_a_cap_holds_across_steps_and_the_same_command_resumes(cap, tmp_path):
+    def run(server):
+        study = interview(server, tmp_path, **cap)
+        return study.ask(requests(7, max_tokens=100)) + study.ask(requests(7, max_tokens=100, draw=1))
+
+    with Server(billing(100)) as server:
+        with pytest.raises(CapReached, match="3 of 7 replies are stored .* resumes"):
+            run(server)
+        assert len(server.calls) == 10
+        assert len(run(server)) == len(server.calls) == 14
+
+
+def test_the_call_cap_holds_for_any_subject_and_keeps_the_order(tmp_path):
+    echo = Echo()
+    with pytest.raises(CapReached, match="max_calls=3"):
+        Interview(model=echo, out=tmp_path, max_calls=3).ask(requests(5))
+    assert echo.asked == ["Question 0", "Question 1", "Question 2"]
+    assert len(Interview(model=echo, out=tmp_path, max_calls=2).ask(requests(5))) == 5
+    assert len(Interview(model=echo, out=tmp_path, max_calls=0).ask(requests(5))) == 5
+
+
+def test_small_sums_are_not_shown_as_nothing():
+    sums = [0, 0.000004, 0.05, 0.0123456, 1234.5]
+    assert list(map(dollars, sums)) == ["$0.00", "$0.000004", "$0.05", "$0.012", "$1,234.50"]

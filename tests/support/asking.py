@@ -1,0 +1,41 @@
+"""Small pieces for tests that ask a loopback server."""
+
+import json
+
+from portability.elicitation.interview import Interview
+from portability.subjects.base import Reply, Request, Subject
+
+TOOL = {"type": "function", "function": {"name": "decide", "parameters": {"type": "object"}}}
+
+
+def request(text="Choose.", **fields):
+    return Request(messages=({"role": "user", "content": text},), **fields)
+
+
+def requests(count, **fields):
+    return [request(f"Question {number}", **fields) for number in range(count)]
+
+
+def interview(server, out, **settings):
+    return Interview(**{"model": "some-model", "base_url": server.url, "out": out} | settings)
+
+
+def stored_records(out):
+    """Every whole line under `out`, read without the project's own reader."""
+    texts = [path.read_text(encoding="utf-8") for path in sorted(out.rglob("*.jsonl"))]
+    return [json.loads(line) for text in texts for line in text.split("\n")[:-1]]
+
+
+class Echo(Subject):
+    """Repeats each prompt, and lists those that it was asked."""
+
+    def __init__(self, name="simulated-echo", **fields):
+        self.name, self.fields, self.asked = name, fields, []
+
+    def identity(self, request):
+        return {"model": self.name}
+
+    def answer(self, requests):
+        for each in requests:
+            self.asked.append(each.messages[-1]["content"])
+            yield each, Reply(**{"text": self.asked[-1]} | self.fields)
