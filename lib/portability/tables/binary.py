@@ -15,7 +15,16 @@ import pyarrow.compute as pc
 from portability import settings
 from portability.errors import PortabilityError
 from portability.tables import limits, names
-from portability.tables.cells import HEADER_WITHIN, TYPED, Cells, Row, as_text, below_header, find_header, gather
+from portability.tables.cells import (
+    HEADER_WITHIN,
+    TYPED,
+    Cells,
+    Row,
+    as_text,
+    below_header,
+    find_header,
+    gather,
+)
 
 UNCALCULATED = "#UNCALCULATED!"
 """Stands for a formula whose result was not saved."""
@@ -29,7 +38,9 @@ def _unless_damaged(kind: str) -> Iterator[None]:
         raise
     except Exception as error:  # The readers raise errors of every type on a damaged file.
         reason = " ".join(str(error).split())[:120]
-        raise PortabilityError(f"It is damaged, or not {kind} ({reason}). Save it again, or as CSV.") from None
+        raise PortabilityError(
+            f"It is damaged, or not {kind} ({reason}). Save it again, or as CSV."
+        ) from None
 
 
 def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Cells:
@@ -57,7 +68,9 @@ def read_workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Cells
         if len(complete) > 1:
             raise PortabilityError(f"Several sheets have these columns: {complete}. Choose one with --sheet.")
         title = max(titles, key=scores.__getitem__)
-        return gather(below_header(_rows(values[title], formulas[title]), wanted, even=False), wanted, "row", None)
+        return gather(
+            below_header(_rows(values[title], formulas[title]), wanted, even=False), wanted, "row", None
+        )
 
 
 def _rows(values: Any, formulas: Any) -> Iterator[Row]:
@@ -70,7 +83,9 @@ def _rows(values: Any, formulas: Any) -> Iterator[Row]:
     for number, row in enumerate(values.iter_rows(), 1):
         limits.check(number, limits.ROWS, "rows")
         cells = [as_text(cell.value) for cell in row]
-        unsaved = [n for n, c in enumerate(row) if c.value is None and c is not EMPTY_CELL and c.data_type == "n"]
+        unsaved = [
+            n for n, c in enumerate(row) if c.value is None and c is not EMPTY_CELL and c.data_type == "n"
+        ]
         if unsaved:
             same_row = next(other for other_number, other in written if other_number == number)
             for place in unsaved:
@@ -88,7 +103,8 @@ def read_parquet(path: Path, wanted: Sequence[str]) -> Cells:
         header = file.schema_arrow.names
         stored = [header[place] for place in names.positions(header, wanted)]
         columns = {
-            name: _texts(name, file.read([spelling])[spelling]) for name, spelling in zip(wanted, stored, strict=True)
+            name: _texts(name, file.read([spelling])[spelling])
+            for name, spelling in zip(wanted, stored, strict=True)
         }
         return Cells(columns, np.arange(1, file.metadata.num_rows + 1), "row", ".")
 

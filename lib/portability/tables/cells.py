@@ -31,7 +31,7 @@ class Cells:
     unit: str
     """What the format calls a row."""
     decimal: str | None
-    """The decimal mark to assume where the numbers do not show it."""
+    """The decimal mark that the format implies, if any."""
 
 
 def as_text(value: Any) -> str:

@@ -27,7 +27,7 @@ def _matching(texts: pa.Array, pattern: str) -> np.ndarray:
 
 
 class Column:
-    """Arrays run over the column's distinct cells. Plain numbers are read at once, and the `odd` one by one."""
+    """Arrays run over the distinct cells. Plain numbers are read at once, and the rest one by one."""
 
     def __init__(self, name: str, cells: Cells, blank: Collection[str]) -> None:
         self.name, self.cells = name, cells
@@ -38,10 +38,14 @@ class Column:
 
     def _where(self, code: int) -> str:
         row = self.cells.rows[np.argmax(self.codes == code)]
-        return f"Column {self.name!r} holds {shown(tidy(self.texts[code].as_py()))} in {self.cells.unit} {row}"
+        return (
+            f"Column {self.name!r} holds {shown(tidy(self.texts[code].as_py()))} in {self.cells.unit} {row}"
+        )
 
     def _odd(self) -> Iterable[tuple[int, str]]:
-        return zip(np.flatnonzero(~self.plain).tolist(), self.texts.filter(~self.plain).to_pylist(), strict=True)
+        return zip(
+            np.flatnonzero(~self.plain).tolist(), self.texts.filter(~self.plain).to_pylist(), strict=True
+        )
 
     @cached_property
     def _read(self) -> tuple[np.ndarray, dict[str, int], list[int], list[int]]:
@@ -59,29 +63,36 @@ class Column:
             elif label_key(text) not in self.blank:
                 if text == UNCALCULATED:
                     raise PortabilityError(
-                        f"{self._where(code)}: a formula with no saved result. Save the file from a spreadsheet."
+                        f"{self._where(code)}: a formula with no result. Save the file from a spreadsheet."
                     )
                 if _SPREADSHEET_ERROR.fullmatch(text):
                     raise PortabilityError(f"{self._where(code)}, a spreadsheet error. Correct or blank it.")
                 (missing if label_key(text) in _MISSING else words).append(code)
         return values, units, missing, words
 
-    @cached_property
+    @property
     def marks(self) -> set[str]:
         """The decimal marks that some cell proves."""
         values, _, _, words = self._read
         point, comma = ~np.isnan(values.T)
-        shows = {".": (point & ~comma) | _matching(self.texts, r"^[^\x01]*\.") & self.plain, ",": comma & ~point}
+        shows = {
+            ".": (point & ~comma) | _matching(self.texts, r"^[^\x01]*\.") & self.plain,
+            ",": comma & ~point,
+        }
         return {mark for mark, cells in shows.items() if cells.any() and not words}
 
-    def values(self, decimal: str | None, elsewhere: str | None) -> Any:
-        """Numbers, or else labels. `decimal` is the mark that the user gave, and `elsewhere` the file's."""
+    def values(self, mark: str | None) -> Any:
+        """Numbers, or else labels. `mark` is the decimal mark, if it is known."""
         _, units, missing, words = self._read
         named = [unit for unit in units if unit]
         measured = any(unit in ("", "%") or is_currency(unit) for unit in units)
         if not measured and (words or len(named) != 1):
             for code in missing[:1]:
-                warn(f"{self._where(code)}. It is read as a label; if it means no answer, name it in --blank.")
+                warn(
+                    f"{self._where(code)}. It is read as a label; if it means no answer, name it in --blank."
+                )
+            if np.mean(_matching(self.texts, "[0-9]")) > 0.5:
+                warn(f"{self._where(0)}. The column is read as labels, not as numbers.")
             return self.labels()
         if len(named) > 1 or (named and "" in units and not is_currency(named[0])):
             words = [*words, units[named[-1]]]
@@ -92,13 +103,12 @@ class Column:
             )
         for code in missing:
             warn(f"{self._where(code)}. It is read as blank, in {np.sum(self.codes == code):,} row(s).")
-        return self._numbers(decimal, elsewhere)[self.codes]
+        return self._numbers(mark)[self.codes]
 
-    def _numbers(self, decimal: str | None, elsewhere: str | None) -> np.ndarray:
+    def _numbers(self, mark: str | None) -> np.ndarray:
         point, comma = self._read[0].T
-        mark = decimal or (elsewhere if not self.marks else "".join(self.marks))
         two_ways = np.abs(point - comma, where=np.isfinite(point), out=np.zeros_like(point)) > 0
-        if mark not in (".", ",") and two_ways.any():
+        if not mark and two_ways.any():
             code = int(two_ways.argmax())
             raise PortabilityError(
                 f"{self._where(code)}, which may be {point[code]:g} or {comma[code]:g}. "
@@ -106,8 +116,8 @@ class Column:
             )
         first, second = (comma, point) if mark == "," else (point, comma)
         numbers = np.where(np.isnan(first), second, first)
-        codes = [number.value(mark) for text in self.blank if (number := read_number(text))]
-        numbers[np.isin(numbers, [code for code in codes if code is not None])] = np.nan
+        codes = [number.point for text in self.blank if (number := read_number(text))]
+        numbers[np.isin(numbers, np.array(codes, dtype=float))] = np.nan
         return numbers
 
     def labels(self) -> Any:

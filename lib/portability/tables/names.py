@@ -61,7 +61,7 @@ def positions(header: Sequence[str], names: Sequence[str]) -> list[int]:
 
 
 def likeness(row: Sequence[str], names: Sequence[str]) -> tuple[int, int]:
-    """How much a row looks like the header: the names that it has and, failing any, the cells that it fills."""
+    """How much a row looks like the header: the names that it has, then the cells that it fills."""
     keys = {_header_key(cell) for cell in row if len(cell) < 1000} - {""}
     matches = sum(_header_key(name) in keys for name in names)
     return matches, 0 if matches == len(names) else sum(bool(cell.strip()) for cell in row)

@@ -9,12 +9,14 @@ from portability.tables.names import tidy
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩]|USD|EUR|GBP|CHF)"
 _PARTS = re.compile(
-    rf"(?P<sign>[+-]?)(?:(?P<prefix>{_CURRENCY}) ?)?(?P<inner>-?)(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)"
+    rf"(?P<sign>[+-]?)(?:(?P<prefix>{_CURRENCY}) ?)?(?P<inner>-?)"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)"
     r"(?P<exponent>[eE][+-]?[0-9]+)? ?(?P<suffix>[%$€£¥₹₩]|[^\W\d_]{1,12})?"
 )
 _DIGITS = {
     mark: re.compile(
-        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?P<group>[{other}' ])[0-9]{{3}}(?:(?P=group)[0-9]{{3}})*)(?:[{mark}][0-9]*)?"
+        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?P<group>[{other}' ])[0-9]{{3}}(?:(?P=group)[0-9]{{3}})*)"
+        rf"(?:[{mark}][0-9]*)?"
     )
     for mark, other in (".,", ",.")
 }
@@ -28,16 +30,6 @@ class Number(NamedTuple):
     point: float | None
     comma: float | None
     unit: str
-
-    @property
-    def mark(self) -> str | None:
-        """The decimal mark that this cell proves."""
-        return "." if self.comma is None else "," if self.point is None else None
-
-    def value(self, mark: str | None) -> float | None:
-        """None if it depends on a decimal mark that is not known."""
-        mark = self.mark or mark
-        return self.comma if mark == "," else self.point if mark or self.point == self.comma else None
 
 
 def is_currency(unit: str) -> bool:

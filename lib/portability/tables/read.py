@@ -53,9 +53,10 @@ def read_table(
         cells = _cells(path, wanted, sheet)
         read = {name: Column(name, cells, () if name in labels else blank) for name in wanted}
         marks = set().union(*(read[name].marks for name in wanted if name not in labels))
-        usual = "".join(marks) or cells.decimal
+        marks |= set(cells.decimal or "")
+        mark = mark or (marks.pop() if len(marks) == 1 else None)
         return pd.DataFrame(
-            {name: read[name].labels() if name in labels else read[name].values(mark, usual) for name in wanted}
+            {name: read[name].labels() if name in labels else read[name].values(mark) for name in wanted}
         )
     except PortabilityError as error:
         raise PortabilityError(f"{path.name or path}: {error}") from None

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -14,6 +15,7 @@ from portability.tables import limits, names
 from portability.tables.cells import HEADER_WITHIN, Cells, Row, as_text, below_header, find_header, gather
 
 _SEPARATORS = ",;\t|"
+_JSON_START = re.compile(r'^\[?\{"\w', re.MULTILINE)
 _BLOCK = 1 << 20
 
 
@@ -55,7 +57,7 @@ def read_text(path: Path, wanted: Sequence[str]) -> Cells:
         _check_size(file)
         start = file.read(1000).lstrip()
         file.seek(0)
-        if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or start.startswith(('{"', '[{"')):
+        if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or _JSON_START.search(start):
             if not start.startswith("["):
                 return gather(_picked(_json_lines(file), wanted), wanted, "line", ".")
             limits.check(path.stat().st_size, limits.BYTES_AT_ONCE, "bytes in a JSON array")

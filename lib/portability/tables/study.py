@@ -1,0 +1,108 @@
+"""A study of decisions that someone else collected. The command and the notebook both build this object."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from portability import settings
+from portability.errors import PortabilityError
+from portability.estimation import Analysis, estimate
+from portability.estimation.scale import read_scale
+from portability.settings import setting
+from portability.tables.read import read_decimal, read_table
+
+HEADINGS = {
+    "tv": "TV",
+    "noise_floor": "noise floor",
+    "p_value": "p",
+    "excess_loss": "excess loss",
+    "divergence": "divergence",
+    "targets": "framings",
+    "draws": "answers",
+    "blank": "blank",
+}
+
+
+def _name(value: Any) -> str:
+    # papermill passes a column called 2024 as a number.
+    return settings.text(str(value) if type(value) in (int, float) else value)
+
+
+_names = settings.several(_name, allow_none=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableStudy:
+    """A file, which of its columns is which, and how to estimate from them."""
+
+    file: Path = setting("", settings.path, "a CSV, TSV, xlsx, Parquet or JSON Lines file")
+    environment: str = setting("", _name, "the column that names the framing")
+    action: str = setting("", _name, "the column of amounts or of choices; a blank is an unusable answer")
+    features: tuple[str, ...] = setting((), settings.several(_name), "the columns of payoff features: A,B")
+    count: str | None = setting(None, _name, "a column that says how many times each row occurred")
+    by: tuple[str, ...] = setting((), _names, "columns whose groups are estimated apart, such as the model")
+    range: Any = setting(None, lambda ends: ends, "LOW,HIGH: the legal amounts (default: 0,1 or those seen)")
+    levels: int = setting(5, settings.whole(2), "levels of the grid on which TV is measured")
+    permutations: int = setting(999, settings.whole(0), "shuffles behind the noise floor and the p-value")
+    seed: int = setting(0, settings.whole(0), "seed of the folds and the shuffles")
+    model: Any = setting("linear", lambda model: model, "the behavioural model: linear, logistic or tree")
+    probability: str | None = setting(None, _name, "a column with the probability of each row's action")
+    draw: str | None = setting(None, _name, "a column that tells apart the distributions in one cell")
+    exact: str | None = setting(None, _name, "a true/false column: whether nothing in the row was sampled")
+    point: str | None = setting(None, _name, "a column that names the payoff point")
+    blank: tuple[str, ...] = setting((), _names, "values that mean no answer, such as NA,refused,-99")
+    decimal: str | None = setting(None, read_decimal, "point or comma, if the file leaves 1.234 in doubt")
+    sheet: str | None = setting(None, _name, "the workbook's sheet, if several have these columns")
+
+    def __post_init__(self) -> None:
+        settings.read_settings(self)
+
+    @cached_property
+    def decisions(self) -> pd.DataFrame:
+        """The columns that were named."""
+        naming = [name for name in (*self.by, self.environment, self.point, self.draw) if name]
+        measuring = [n for n in (*self.features, self.action, self.count, self.probability, self.exact) if n]
+        return read_table(
+            self.file,
+            naming + measuring,
+            labels=set(naming) - set(measuring),
+            blank=self.blank,
+            decimal=self.decimal,
+            sheet=self.sheet,
+        )
+
+    @cached_property
+    def _arguments(self) -> dict[str, Any]:
+        roles = ("environment", "action", "features", "count", "probability", "draw", "point")
+        method = ("range", "levels", "permutations", "seed", "model")
+        return {name: getattr(self, name) for name in roles + method} | {"exact": self.exact or False}
+
+    @cached_property
+    def results(self) -> pd.DataFrame:
+        """A row of estimates for each group."""
+        return estimate(self.decisions, by=self.by, **self._arguments)
+
+    @property
+    def headline(self) -> pd.DataFrame:
+        """The main columns of `results`, headed in words."""
+        shown = self.results.reindex(columns=[*self.by, *HEADINGS]).rename(columns=HEADINGS)
+        return shown.astype({"framings": "Int64", "answers": "Int64", "blank": "Int64"})
+
+    @property
+    def groups(self) -> list[str]:
+        """A name for each row of `results`."""
+        keys = self.results[list(self.by)].astype(str).to_numpy()
+        return [", ".join(key) or "all decisions" for key in keys]
+
+    def analysis(self, row: int = 0) -> Analysis:
+        """The group in one row of `results`, for diagnosis, on the scale that all groups share."""
+        data = self.decisions
+        scale = read_scale(data[self.action], self.range)
+        if pd.isna(self.results["tv"].iloc[row]):
+            raise PortabilityError(f"{self.groups[row]}: {self.results['notes'].iloc[row]}")
+        for name in self.by:
+            data = data[data[name] == self.results[name].iloc[row]]
+        return Analysis(data, **self._arguments | {"range": None if scale.options else scale})
