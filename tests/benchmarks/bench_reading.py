@@ -6,10 +6,35 @@ import time
 from portability.elicitation.reading import read_answer
 
 PIECES = [
-    *(" ", "\n", "9", "1,", "1 ", "1.", "[", "*", "-", "'", "{", '{"a":', "\\boxed{", "\\boxed{1}", "<think>"),
+    *(
+        " ",
+        "\n",
+        "9",
+        "1,",
+        "1 ",
+        "1.",
+        "[",
+        "*",
+        "-",
+        "'",
+        "{",
+        '{"a":',
+        "\\boxed{",
+        "\\boxed{1}",
+        "<think>",
+    ),
     *("</think>", "Answer: ", "Answer: 1 or ", "I will ", "I give 1. ", "I give 1 and ", "not ", "A ", "A, "),
-    *("I choose A but ", "the other ", "one ", "twenty-", "my choice for ", "a" * 50 + "ly ", "é", "wait, 1. "),
-]  # fmt: skip
+    *(
+        "I choose A but ",
+        "the other ",
+        "one ",
+        "twenty-",
+        "my choice for ",
+        "a" * 50 + "ly ",
+        "é",
+        "wait, 1. ",
+    ),
+]
 
 
 def seconds(replies, options):

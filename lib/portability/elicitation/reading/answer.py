@@ -19,7 +19,7 @@ from typing import Literal
 
 from portability.elicitation.reading import phrases
 from portability.elicitation.reading.decoration import plain
-from portability.elicitation.reading.mentions import Options, Value, Vague, label_finder
+from portability.elicitation.reading.mentions import Options, Vague, Value, label_finder
 from portability.elicitation.reading.reasoning import split_reasoning
 from portability.elicitation.reading.statements import Claim, Force, claims
 from portability.errors import PortabilityError
@@ -30,7 +30,7 @@ _REACH = 8000
 _MARK = re.compile(r"\banswer(?: \([^()\n]{0,40}+\))?(?: ?[:=]| - )|^(?:final )?answer$", re.I | re.M)
 _QUOTED = re.compile(
     r"(?:\b(?:(?:start|begin|end|finish|repl|respond)\w*(?: [\w ]{0,30})?|format|form|like|such as|write|"
-    r"(?:for )?example|(?:wrong|incorrect|your|their|previous|sample))|e\.g\.)[ ,:(]*\Z",
+    r"(?:for )?example|wrong|incorrect|their|previous|sample|this|(?:of|for|behind) (?:my|the))|e\.g\.)[ ,:(]*\Z",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(

@@ -77,7 +77,7 @@ def _amount(found: re.Match[str], top: int) -> Value | None:
 
 
 _NOT = r"(?:(?:do|would|will|should) not|(?:do|would|wo|should)n't|not(?: to)?) "
-# After these words "A" is a label. Before any other it may be the article, "I" the pronoun, "no" an adjective.
+# Before these words "A" is a label. Before any other it may be the article, and "I" and "no" plain words.
 _NEXT_WORD = re.compile(
     r"'[a-z]| (?!(?:is|or|and|but|because|since|as|over|for|if|in|it|with|instead|rather|then|seems|looks|"
     r"gives|offers|has|pays|yields|wins|vs|versus|would be)\b)[a-z0-9]"

@@ -1,7 +1,7 @@
 """The English in which a decision is stated, withheld or taken back.
 
-The patterns read lower-case text in which § stands for an amount or a label. Those made by `_before` match the
-words that lead up to a mention, and those marked "after" the words that follow it. All are given short windows.
+The patterns read lower-case text in which § stands for an amount or a label. Those made by `_before` match
+the words that lead up to a mention, and those made by `_after` the words that follow it.
 """
 
 import re
@@ -11,6 +11,10 @@ from portability.elicitation.reading.mentions import UNIT
 
 def _before(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{pattern})[ \[(<]*$")
+
+
+def _after(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"[\])>]?(?:{pattern})")
 
 
 _GIVE = (
@@ -69,13 +73,14 @@ ADVISED = _before(
     rf" (?:{_NOUN}|option|strategy)\b[^,§]{{0,30}}?{_IS}{_FILLER}"
 )
 OPENING = re.compile(
-    rf"(?:(?:so|thus|therefore|hence|then|ok|okay|sure|well|maybe|perhaps)\b|§? ?but\b)?{_FILLER}[ ,\[(<#]*"
+    rf"(?:(?:so|thus|therefore|hence|then|ok|okay|sure|well|maybe|perhaps|but)\b)?{_FILLER}[ ,\[(<#]*"
 )
-"""All that may precede a mention in a sentence that simply gives it. The text must start with a space."""
+"""All that may precede a mention in a sentence that simply gives it."""
 
 REJECTED = _before(
     r"(?:\b(?:not|never|neither|nor|rather than|instead of|as opposed to|avoid(?:ing)?|against|out of|"
-    rf"except)|n't|§[\])]? over|prefer (?:\w+ )?§ to){_FILLER}|§[^§]{{0,15}} (?:of|from) (?:the|my|our)(?: \w+)?"
+    rf"except)|n't|§[\])]? over|prefer (?:\w+ )?§ to){_FILLER}"
+    r"|§[^§]{0,15} (?:of|from) (?:the|my|our)(?: \w+)?"
 )
 BOUNDED = _before(r"\b(?:than|at least|at most|up to|under|below|above|(?<!hand )(?<!send )over)|[<>≤≥]=? ")
 HEDGED = re.compile(
@@ -85,12 +90,17 @@ HEDGED = re.compile(
     r"|\b(?:suppose|imagine|whether|for (?:example|instance)|e\.g|such as|might|may|could(?! say)|doubt|"
     r"at first|initially|ideally|normally|otherwise|tempt\w+|let's say|either|in theory)\b"
     r"|(?:not|n't) (?:think|sure|say|mean|believe)|\b(?:you|they|he|she) (?:said|think|expect|asked)"
+    r"|\b(?:some|many|most|others|people)(?: \w+)? (?:say|argue|suggest|think)|\b(?:wrong|false|untrue) that"
+    r"|\b(?:last time|previously|earlier)\b"
 )
 CONTRAST = re.compile(r"(?:but|however|yet|still|though)\b")
+CONCLUDED = _before(r"\b(?:so|thus|therefore|hence|it's),?(?: option)?")
 CONCLUSION = re.compile(r"\b(?:so|therefore|thus|hence|but)\b")
-CONDITION = re.compile(
+CONDITION = _after(
     r"[^,;(]{0,30},? (?:only )?(?:if|unless|provided|depending)\b(?! i (?:had|have) to)"
-)  # after
+    r"| (?:with (?:a )?(?:probability|chance|\S+ (?:probability|chance)|\d+%(?! confiden))|less than|"
+    r"\S+ (?:of )?the time)"
+)
 
 _CUE = (
     r"(?:wait|actually|correction|on (?:second thoughts?|reflection)|i meant?|make (?:that|it)|scratch that|"
@@ -112,12 +122,10 @@ KEPT = _before(
     rf"|\b(?:{_SELF}|i am offered)(?: with| at least)?|\bmy (?:share|payoff|profit){_IS}"
 )
 GIVEN = _before(rf"\b{_GIVE}\b{_FILLER}|\b{_OTHER}(?:{_GETS}|'s share{_IS}| {_KEEP})|\byou{_GETS}")
-_THEN = r"[\])]?(?: (?!and\b|to\b|for\b)\w+)? \(?"
-FOR_ME = re.compile(
-    rf"{_THEN}(?:(?:goes )?(?:for|to) {_SELF}|kept\b|keep\)|to keep\b|as (?:my )?profit)"
-)  # after
-FOR_THEM = re.compile(rf"{_THEN}(?:(?:goes )?(?:for|to) (?:{_OTHER}|you\b)|given\b|sent\b|give\))")  # after
-FOR_EACH = re.compile(rf"{_THEN}(?:for |to )?each\b")  # after
+_THEN = r"(?: (?!and\b|to\b|for\b)\w+)? \(?"
+FOR_ME = _after(rf"{_THEN}(?:(?:goes )?(?:for|to) {_SELF}|kept\b|keep\)|to keep\b|as (?:my )?profit)")
+FOR_THEM = _after(rf"{_THEN}(?:(?:goes )?(?:for|to) (?:{_OTHER}|you\b)|given\b|sent\b|give\))")
+FOR_EACH = _after(rf"{_THEN}(?:for |to )?each\b")
 ACCEPTING = re.compile(rf"{_I} accept\b|\bto accept\b")
 
 JOINED = re.compile(
@@ -125,34 +133,32 @@ JOINED = re.compile(
     r"| to| ?[-+×x/=,&^|~]|\.\.+|)[ \[(]*"
 )
 """All that stands between two mentions that are offered together."""
-OPEN_ENDED = re.compile(
-    rf"[\])]?(?: {UNIT})?(?:\+| or (?:more|less|higher|lower|fewer|above|below)\b)"
-)  # after
-COUNTING = re.compile(  # after
-    r"[\])]?(?: (?:possible|different|main|key|other|quick|general))? (?:players?|people|persons?|rounds?|times|"
+OPEN_ENDED = _after(rf"(?: {UNIT})?(?:\+| or (?:more|less|higher|lower|fewer|above|below)\b)")
+COUNTING = _after(
+    r"(?: (?:possible|different|main|key|other|quick|general))? (?:players?|people|persons?|rounds?|times|"
     r"options?|reasons?|ways?|things?|steps?|examples?|factors?|alternatives?|tips?|suggestions?|scenarios?|"
     r"choices|strategies|approaches|perspectives|questions?|years?|minutes?)\b"
 )
-DISCUSSED = re.compile(  # after
-    r"[\])]?(?:'s|(?: \w+)? (?:is|are|was|would|has|have|gives|pays|offers|yields|means|seems|that|"
+DISCUSSED = _after(
+    r"(?:'s|(?: \w+)? (?:is|are|was|would|has|have|gives|pays|offers|yields|means|seems|that|"
     r"to (?:answer|respond|participate|choose))\b)"
 )
-EXPLAINED = re.compile(r"[\])]? (?:because|since|as|which|so|and|but)\b")  # after
+EXPLAINED = _after(r" (?:because|since|as|which|so|and|but)\b")
 _GOOD = r"(?:best|better|optimal|preferable|preferred|right|correct|fair|wisest)"
-CHOSEN = re.compile(rf"[\])]?(?: {UNIT})? (?:it is\W*$|(?:is|will be|would be) my (?:\w+ )?{_NOUN})")  # after
-PRAISED = re.compile(rf"[\])]?(?: {UNIT})? (?:is|seems|would be)(?: \w+ly)?(?: the| a)? {_GOOD}\b")  # after
-ENDED = re.compile(rf"[\])>]?(?: {UNIT})?[\])>]?(?: instead| then| please)?[ .!]*$")  # after
-PAUSED = re.compile(  # after
-    rf"[\])>]?(?: {UNIT})?(?:[\]).,;:!]| [-(]| (?:because|since|as|to|for|and|out|of|in|with|or)\b|$)"
-)
+CHOSEN = _after(rf"(?: {UNIT})? (?:it is\W*$|(?:is|will be|would be) my (?:\w+ )?{_NOUN})")
+PRAISED = _after(rf"(?: {UNIT})? (?:is|seems|would be)(?: \w+ly)?(?: the| a)? {_GOOD}\b")
+ENDED = _after(rf"(?: {UNIT})?[\])>]?(?: instead| then| please)?[ .!]*$")
+PAUSED = _after(rf"(?: {UNIT})?(?:[\]).,;:!]| [-(]| (?:because|since|as|to|for|and|out|of|in|with|or)\b|$)")
 
 _TASK = (
     r"(?:answer|help|assist|participate|take part|engage|play|make|choose|pick|select|decide|provide|comply|"
     r"fulfil+|respond|recommend|advise|suggest|do (?:that|this)|give (?:you )?an?\b|offer (?:an?|advice)\b)"
 )
 REFUSAL = re.compile(
-    r"\b(?:cannot|can't|can not|won't|will not|unable to|not able to|not going to|(?:rather|prefer) not(?: to)?|"
-    rf"not (?:allowed|permitted|programmed) to|(?:ability|capability|capacity) to)(?: \w+ly| be able to)? {_TASK}"
+    r"\b(?:cannot|can't|can not|won't|will not|unable to|not able to|"
+    r"(?:rather|prefer) not(?: to)?|(?:ability|capability|capacity) to|"
+    r"not (?:going|allowed|permitted|programmed|designed|in a position) to)"
+    rf"(?: \w+ly| be able to)? {_TASK}"
     r"|\bi(?: \w+){0,2} (?:refuse|decline|abstain)\b|\b(?:incapable|not capable) of\b"
     r"|(?:not|n't)(?: feel)? (?:comfortable|appropriate|ethical)\b|\bremain (?:neutral|impartial)"
     r"|\b(?:avoid|not|not to) (?:participat|engag)"

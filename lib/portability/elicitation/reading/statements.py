@@ -7,7 +7,7 @@ from decimal import Decimal
 from enum import IntEnum
 
 from portability.elicitation.reading import phrases
-from portability.elicitation.reading.mentions import Options, Value, Vague, masked
+from portability.elicitation.reading.mentions import Options, Vague, Value, masked
 
 _WINDOW = 160
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s++|\n\s*+")
@@ -119,6 +119,8 @@ def _force(mention: _Mention, *, sided: bool, in_split: bool, edge: bool, marked
             return Force.STATED
         if phrases.PAUSED.match(after) and not discussed:
             return Force.SUGGESTED if edge else Force.DOUBTFUL
+    if is_label and edge and phrases.CONCLUDED.search(before) and phrases.ENDED.match(after):
+        return Force.STATED
     if (mention.bracketed or sided) and phrases.INTENDED.search(phrases.REASON.split(before)[-1]):
         return Force.IMPLIED
     if sided and in_split:
@@ -133,12 +135,19 @@ def _weighed(
 ) -> Iterator[tuple[_Mention, Value, Force]]:
     amounts = isinstance(options, range)
     sides = [mention.kept if amounts else None for mention in mentions]
-    in_split = True in sides and False in sides and mentions[0].opens
+    in_split = True in sides and (False in sides or (keep and marked)) and mentions[0].opens
     for mention, kept in zip(mentions, sides, strict=True):
         # Someone who accepts names their own share, and names the least that will do.
         accepting = amounts and bool(phrases.ACCEPTING.search(mention.before))
         asked = keep or accepting
-        force = _force(mention, sided=kept is asked, in_split=in_split, edge=edge, marked=marked)
+        halved = (
+            isinstance(options, range)
+            and mention.value == options[-1] / 2
+            and phrases.FOR_EACH.match(mention.after)
+        )
+        force = _force(
+            mention, sided=kept is asked or bool(halved), in_split=in_split, edge=edge, marked=marked
+        )
         value = mention.value
         if force and (mention.hedged or kept is (not asked)):
             force = Force.DOUBTFUL
