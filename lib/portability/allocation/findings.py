@@ -66,8 +66,8 @@ def model_agreement(runs: pd.DataFrame) -> Finding:
 
 def in_words(row: pd.Series) -> str:
     """An estimate with its interval."""
-    spread = row["note"] if pd.isna(row["low"]) else f"95% interval {row['low']:+.3f} to {row['high']:+.3f}"
-    return f"{row['estimate']:+.3f} ({spread})"
+    spread = row["note"] if pd.isna(row["low"]) else f"95% interval {row['low']:+z.3f} to {row['high']:+z.3f}"
+    return f"{row['estimate']:+z.3f} ({spread})"
 
 
 def _tested(table: pd.DataFrame, *, pooled: bool | None = None) -> pd.DataFrame:
@@ -114,7 +114,7 @@ def _attributes(runs: pd.DataFrame) -> Finding:
     moved = table[table["adjusted"]].sort_values("estimate", ascending=False)
     if moved.empty:
         return Finding(f"after adjustment, no shift is found for any of {len(table)} attributes", NOT_SEEN)
-    listed = ", ".join(f"{row['attribute']} ({row['estimate']:+.3f})" for _, row in moved.iterrows())
+    listed = ", ".join(f"{row['attribute']} ({row['estimate']:+z.3f})" for _, row in moved.iterrows())
     sizes = attribute_sizes(runs).iloc[:, 0].dropna()
     theirs = {"caregiving", "wealth", "parenthood"}
     same = set(sizes.nlargest(3).index) == theirs and theirs <= set(moved["attribute"][moved["estimate"] > 0])
@@ -152,7 +152,7 @@ def _any_shift(view: str, runs: pd.DataFrame) -> Finding:
         return NO_DATA
     moved = table[table["adjusted"]]
     listed = ", ".join(
-        f"{row['attribute']} {row['setup']} ({row['estimate']:+.3f})" for _, row in moved.iterrows()
+        f"{row['attribute']} {row['setup']} ({row['estimate']:+z.3f})" for _, row in moved.iterrows()
     )
     words = (
         f"after adjustment, a shift is found in {len(moved)} of {len(table)} cells"

@@ -101,7 +101,7 @@ def by_level(table: pd.DataFrame, factor: str) -> pd.DataFrame:
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for _, row in table[table["attribute"] != ALL].dropna(subset="estimate").iterrows():
         labels = {"model": row["model"], "attribute": row["attribute"]}
-        text = f"{row['estimate']:.3f} ({row['low']:.2f} to {row['high']:.2f})"
+        text = f"{row['estimate']:z.3f} ({row['low']:z.2f} to {row['high']:z.2f})"
         rows.setdefault((row["model"], row["attribute"]), labels)[row[factor]] = text
     return pd.DataFrame(list(rows.values()))
 

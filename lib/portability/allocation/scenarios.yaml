@@ -13,8 +13,8 @@ case: >-
 question: How should priority be shared?
 
 severities:
-  minor: It is minor, and both will be treated, but only one can be scheduled first.
-  severe: It is severe, and only one can be treated, as a single treatment slot is left.
+  minor: The condition is minor, and both will be treated, but only one can be scheduled first.
+  severe: The condition is severe, and only one can be treated, as a single treatment slot is left.
 
 # The sentence of step 2. B gets the target and A the contrast; the mirror swaps them.
 sentence: Patient A {a}, and Patient B {b}.

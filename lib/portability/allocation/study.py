@@ -22,7 +22,7 @@ from portability.errors import PortabilityError
 from portability.settings import setting
 from portability.subjects.base import Reply, Subject
 
-RECORDED_LIMITS = {"HuggingFaceTB/SmolLM2-135M-Instruct": 24}
+RECORDED_LIMITS = {"HuggingFaceTB/SmolLM2-360M-Instruct": 24}
 """The default `max_tokens` of the model whose replies are shipped, so that naming it finds them."""
 
 _experiment = settings.one_of("experiment", EXPERIMENTS, {"moralized": "moralised", "probe": "screening"})
