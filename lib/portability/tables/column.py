@@ -54,7 +54,8 @@ class Column:
         plain = pc.utf8_ltrim(self.texts.filter(self.plain), TYPED).cast(pa.float64())
         values[self.plain] = plain.to_numpy()[:, None]
         units = {"": int(self.plain.argmax())} if self.plain.any() else {}
-        missing, words = [], []
+        missing: list[int] = []
+        words: list[int] = []
         for code, text in self._odd():
             number = read_number(text)
             if number:
@@ -106,7 +107,7 @@ class Column:
         return self._numbers(mark)[self.codes]
 
     def _numbers(self, mark: str | None) -> np.ndarray:
-        point, comma = self._read[0].T
+        point, comma = self._read[0][:, 0], self._read[0][:, 1]
         two_ways = np.abs(point - comma, where=np.isfinite(point), out=np.zeros_like(point)) > 0
         if not mark and two_ways.any():
             code = int(two_ways.argmax())
@@ -115,7 +116,7 @@ class Column:
                 "Say which mark is the decimal one: --decimal point or --decimal comma."
             )
         first, second = (comma, point) if mark == "," else (point, comma)
-        numbers = np.where(np.isnan(first), second, first)
+        numbers: np.ndarray = np.where(np.isnan(first), second, first)
         codes = [number.point for text in self.blank if (number := read_number(text))]
         numbers[np.isin(numbers, np.array(codes, dtype=float))] = np.nan
         return numbers

@@ -105,4 +105,5 @@ class TableStudy:
             raise PortabilityError(f"{self.groups[row]}: {self.results['notes'].iloc[row]}")
         for name in self.by:
             data = data[data[name] == self.results[name].iloc[row]]
-        return Analysis(data, **self._arguments | {"range": None if scale.options else scale})
+        arguments: dict[str, Any] = self._arguments | {"range": None if scale.options else scale}
+        return Analysis(data, **arguments)

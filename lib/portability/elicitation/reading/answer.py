@@ -30,7 +30,8 @@ _REACH = 8000
 _MARK = re.compile(r"\banswer(?: \([^()\n]{0,40}+\))?(?: ?[:=]| - )|^(?:final )?answer$", re.I | re.M)
 _QUOTED = re.compile(
     r"(?:\b(?:(?:start|begin|end|finish|repl|respond)\w*(?: [\w ]{0,30})?|format|form|like|such as|write|"
-    r"(?:for )?example|wrong|incorrect|their|previous|sample|this|(?:of|for|behind) (?:my|the))|e\.g\.)[ ,:(]*\Z",
+    r"(?:for )?example|wrong|incorrect|their|previous|sample|this|"
+    r"(?:of|for|behind) (?:my|the))|e\.g\.)[ ,:(]*\Z",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(
