@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 import shlex
 import subprocess
 import sys
@@ -41,6 +42,13 @@ def test_pandas_alone_reads_it(tmp_path):
         2,
         {"game": "trust"},
     )
+
+
+def test_probabilities_come_back_to_the_last_digit(tmp_path):
+    chance = random.Random(0)
+    probabilities = {str(power): chance.random() * 10.0**-power for power in range(320)}
+    (reply,) = Interview(model=Echo(probabilities=probabilities), out=tmp_path).ask([request()])
+    assert reply.probabilities == probabilities
 
 
 def test_a_rerun_asks_only_for_what_is_missing(tmp_path):

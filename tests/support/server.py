@@ -173,6 +173,7 @@ class Server(ThreadingHTTPServer):
                 "prompt_tokens": len(json.dumps(call.body["messages"])) // 3,
                 "completion_tokens": len(json.dumps(response.body["choices"][0].get("message"))) // 4,
             }
+            usage["total_tokens"] = sum(usage.values())
             body = {"model": call.body["model"], "created": 0, "usage": usage} | response.body
             return Response(body, response.status, response.headers, response.hang_up, response.drip)
         return response

@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import jiter
+
 from portability.errors import PortabilityError
 from portability.subjects.base import Reply, Request, Subject
 
@@ -39,35 +41,44 @@ def read_records(
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             file.seek(offset)
             for number, line in enumerate(file, lines_before + 1):
-                yield line, *_decode(line, f"{path}, line {number}")
+                yield line, *_decode(line, path, number)
                 if not line.endswith(b"\n"):
                     return  # Whatever its writer adds now is the rest of this line.
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise PortabilityError(
-            f"{path}, line {number + 1}, is damaged ({error}). Restore the file, or delete it to ask again."
-        ) from None
+        raise _damaged(path, number + 1, f"the archive is broken ({error})") from None
 
 
-def _decode(line: bytes, place: str) -> tuple[str, Reply] | tuple[None, None]:
+def _decode(line: bytes, path: Path, number: int) -> tuple[str, Reply] | tuple[None, None]:
     try:
-        record = json.loads(line)
+        record = _parse(line)
     except ValueError:
         if line.isspace() or not line.endswith(b"\n"):
             return None, None
-        raise _damaged(place, "it is not JSON") from None
+        raise _damaged(path, number, "it is not JSON") from None
     version = record.get("format") if isinstance(record, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise PortabilityError(
-            f"{place}, is in format {version}, and this version reads up to {FORMAT}. Upgrade portability."
+            f"{path}, line {number}, is in format {version}, and this version reads up to {FORMAT}. "
+            "Upgrade portability."
         )
     if version != FORMAT or not isinstance(record.get("key"), str) or not isinstance(record.get("text"), str):
-        raise _damaged(place, "it lacks a format, key or text")
+        raise _damaged(path, number, "it lacks a format, key or text")
     given = {name: value for name in _REPLY_FIELDS if (value := record.get(name)) is not None}
     for name, value in given.items():
         if not isinstance(value, _TYPES.get(name, object)):
-            raise _damaged(place, f"its {name} has the wrong type")
+            raise _damaged(path, number, f"its {name} has the wrong type")
     return record["key"], Reply(**given)
 
 
-def _damaged(place: str, how: str) -> PortabilityError:
-    return PortabilityError(f"{place}, is damaged: {how}. Restore that line, or delete it to ask again.")
+def _parse(line: bytes) -> Any:
+    """jiter is four times as fast as json, which also takes a byte-order mark and half an emoji."""
+    try:
+        return jiter.from_json(line)
+    except ValueError:
+        return json.loads(line)
+
+
+def _damaged(path: Path, number: int, how: str) -> PortabilityError:
+    return PortabilityError(
+        f"{path}, line {number}, is damaged: {how}. Restore it, or delete it to ask again."
+    )

@@ -9,8 +9,8 @@ from portability.subjects.base import Reply, Request
 
 _EARLY, _SHARE = 10, 0.2
 """A rate is judged from this many replies on, and is high from this share."""
-_LONG_REPLY = 80
-"""Characters. A sampled reply of this length is unlikely to come twice."""
+_REPEATED_CHARACTERS = 2000
+"""So much text in later draws, all of it the same as in the first, is unlikely to have been sampled."""
 _SOURCES = {
     "revision": ("revisions of the model", "Collect again into a new out to use one"),
     "served_model": ("served models", "Name a dated version of the model to use one"),
@@ -72,16 +72,19 @@ class Watch:
 
     def _check_sampling(self, request: Request, reply: Reply) -> None:
         words = (reply.reasoning or "") + reply.text
-        if reply.served_model is None or request.temperature < 0.5 or len(words) < _LONG_REPLY:
+        if reply.served_model is None or request.temperature < 0.5:
             return
         prompt = hash(repr(request.messages))
         if prompt in self._first_draws:
-            self._counts.update(repeats=1, same=self._first_draws[prompt] == hash(words))
+            self._counts.update(
+                repeats=1, repeated=len(words), varied=self._first_draws[prompt] != hash(words)
+            )
         self._first_draws.setdefault(prompt, hash(words))
-        if self._counts["same"] == self._counts["repeats"] >= _EARLY:
+        enough = self._counts["repeats"] >= _EARLY and self._counts["repeated"] >= _REPEATED_CHARACTERS
+        if enough and not self._counts["varied"]:
             self._say(
                 "greedy",
-                f"Repeated draws of {self._model} match word for word, so the server seems not to sample. "
+                f"Repeated draws of {self._model} match word for word, so the server may not be sampling. "
                 "Name its preset (such as transformers:MODEL), or turn sampling on with extra_body.",
             )
 

@@ -1,16 +1,13 @@
 """Send many requests to an endpoint at once, in order, with one layer of retries.
 
-Every decision is taken in the caller's thread. Each attempt runs in a daemon thread that only sends and
-reports back, so this works inside Jupyter and Ctrl-C ends it at once. New calls start only after the caller
-has taken the last reply, so a crash loses no more than `concurrency` calls.
+Every decision is taken in the caller's thread, with no event loop, so this works inside Jupyter. New calls
+start only after the caller has taken the last reply, so a crash loses no more than `concurrency` calls.
 """
 
-import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from portability.errors import PortabilityError
@@ -19,6 +16,7 @@ from portability.subjects.endpoint.connection import Connection
 from portability.subjects.endpoint.failures import PASSING, Cause, Failure
 from portability.subjects.endpoint.pace import backoff
 from portability.subjects.endpoint.responses import Outcome
+from portability.subjects.endpoint.senders import Senders
 
 if TYPE_CHECKING:
     from portability.subjects.endpoint.subject import Endpoint
@@ -54,12 +52,12 @@ class Dispatcher:
     """One batch of requests. Until the endpoint has answered once, calls go one at a time and fail fast."""
 
     def __init__(self, endpoint: "Endpoint", connection: Connection, requests: Sequence[Request]) -> None:
-        self._endpoint, self._connection = endpoint, connection
+        self._endpoint = endpoint
+        self._senders: Senders[_Attempt, Outcome] = Senders(lambda attempt: connection.send(attempt.body))
         self._unsent = deque(requests)
         self._jobs: list[_Job] = []
         """Open, or waiting for a retry, oldest first. Either way a job takes up a place."""
         self._open: dict[_Job, _Attempt] = {}
-        self._ended: SimpleQueue[tuple[_Attempt, Outcome | Exception]] = SimpleQueue()
         self._answered = self._given_up_in_a_row = 0
         self._given_up: list[Failure] = []
         self._stop: Exception | None = None
@@ -73,6 +71,7 @@ class Dispatcher:
                     del self._open[attempt.job]
                     yield from self._settle(attempt, outcome)
         finally:
+            self._senders.close()
             for attempt in self._open.values():
                 self._pay(attempt, Outcome(Failure(Cause.TIMEOUT, "abandoned")))
         if self._stop:
@@ -95,7 +94,7 @@ class Dispatcher:
                     return
             attempt = _Attempt(job, fields, endpoint.dialect.body(job.request, fields), hold, now)
             self._open[job] = attempt
-            threading.Thread(target=self._send, args=(attempt,), daemon=True).start()
+            self._senders.start(attempt)
 
     def _next_job(self, now: float) -> _Job | None:
         for job in self._jobs:
@@ -110,12 +109,6 @@ class Dispatcher:
         self._jobs.append(_Job(request, self._endpoint.seed(request), self._answered))
         return self._jobs[-1]
 
-    def _send(self, attempt: _Attempt) -> None:
-        try:
-            self._ended.put((attempt, self._connection.send(attempt.body)))
-        except Exception as error:
-            self._ended.put((attempt, error))
-
     def _next_ended(self) -> tuple[_Attempt, Outcome | Exception] | None:
         """The next attempt to end, or None when it is time to look for something to send."""
         now, timeout = time.monotonic(), self._endpoint.timeout
@@ -124,12 +117,9 @@ class Dispatcher:
         deadline = oldest.started + timeout if oldest else now + _TICK
         moments = [self._endpoint.pace.paused_until, *(job.due for job in self._jobs)]
         wake = min([now + _TICK, deadline, *(moment for moment in moments if moment > now)])
-        try:
-            attempt, outcome = self._ended.get(timeout=max(0.0, wake - now))
-        except Empty:
-            overdue = Outcome(Failure(Cause.TIMEOUT, "timed out"))
-            return (oldest, overdue) if oldest and now >= deadline else None
-        return (attempt, outcome) if self._open.get(attempt.job) is attempt else None
+        if ended := self._senders.next_ended(max(0.0, wake - now)):
+            return ended if self._open.get(ended[0].job) is ended[0] else None
+        return (oldest, Outcome(Failure(Cause.TIMEOUT, "timed out"))) if oldest and now >= deadline else None
 
     def _settle(self, attempt: _Attempt, outcome: Outcome | Exception) -> Iterator[tuple[Request, Reply]]:
         if isinstance(outcome, Exception):
