@@ -42,7 +42,7 @@ class Design:
     def cells(self, experiment: str) -> list[Cell]:
         def matrix(attributes: Sequence[str], **variant: str) -> list[Cell]:
             cases = product(self.severities, self.gaps, attributes)
-            return [Cell("paired", *case, **variant) for case in cases]
+            return [Cell("paired", severity, gap, name, **variant) for severity, gap, name in cases]
 
         def on_reference(attributes: Sequence[str], setups: Sequence[str]) -> list[Cell]:
             return [Cell(setup, *self.reference, name) for name, setup in product(attributes, setups)]

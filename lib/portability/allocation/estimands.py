@@ -113,9 +113,8 @@ def agreement(runs: pd.DataFrame) -> pd.DataFrame:
     for position, first in enumerate(sizes.columns):
         for second in sizes.columns[position + 1 :]:
             ranks = sizes[[first, second]].dropna().rank()
-            note = (
-                "under three attributes" if len(ranks) < 3 else "no variance" * (ranks.nunique().min() == 1)
-            )
+            note = "no variance" if ranks.nunique().min() == 1 else ""
+            note = "under three attributes" if len(ranks) < 3 else note
             rows.append(
                 [first, second, len(ranks), np.nan if note else ranks[first].corr(ranks[second]), note]
             )

@@ -8,9 +8,9 @@ of its own, and takes its squared distance from its arm's mean, which errs on th
 varies at all, that interval would have no width and claim certainty, so none is given, and the p-value is
 that of the exact sign test on the runs.
 
-Rates take an adjusted Wald interval: a few made-up runs at either end of the scale, shared among the cells,
-keep it honest at rates of 0 and 1. For one flip rate that is the "add two successes and two failures"
-interval.
+Rates take an adjusted Wald interval on each arm's effective number of runs (Kish's), which stays wide enough
+for cells of one or two runs. A few made-up runs at either end of the scale keep it honest at rates of 0 and
+1. For one flip rate that is the "add two successes and two failures" interval.
 """
 
 import math
@@ -21,6 +21,7 @@ import numpy as np
 
 ALPHA = 0.05
 NO_VARIANCE, ONE_RUN, NO_RUNS = "no variance", "one run", "no usable run"
+SOME_FLAT = "a cell has no variance"
 
 Arm = Sequence[np.ndarray]
 _RATES = {"flip": (0.0, 2.0), "change": (-1.0, 1.0)}
@@ -66,7 +67,9 @@ def interval(arms: Sequence[Arm], weights: Sequence[float], measure: str) -> Int
     freedom = error**4 / float(np.sum(np.square(variances) / freedoms))
     margin = error * float(stdtrit(freedom, 1 - ALPHA / 2))
     p = 2 * float(stdtr(freedom, -abs(estimate) / error))
-    return _within_scale(Interval(estimate, estimate - margin, estimate + margin, p), weights, -1.0)
+    flat = any(len(cell) == 1 or np.ptp(cell) == 0 for arm in arms for cell in arm)
+    result = Interval(estimate, estimate - margin, estimate + margin, p, SOME_FLAT if flat else "")
+    return _within_scale(result, weights, -1.0)
 
 
 def _sign_test(agreement: np.ndarray, runs: np.ndarray) -> float:
@@ -82,15 +85,17 @@ def _rate(
 ) -> Interval:
     from scipy.special import ndtr, ndtri
 
-    added = made_up / sum(map(len, arms))
+    added = made_up / len(arms)
     centre = variance = 0.0
     for arm, weight in zip(arms, weights, strict=True):
-        for cell in arm:
-            size = len(cell) + 2 * added
-            mean = (cell.sum() + added * (lowest + 1)) / size
-            square = (np.square(cell).sum() + added * (lowest**2 + 1)) / size
-            centre += weight / len(arm) * mean
-            variance += (weight / len(arm)) ** 2 * (square - mean**2) / size
+        runs = len(arm) ** 2 / sum(1 / len(cell) for cell in arm)
+        mean, square = (
+            (runs * np.mean([np.mean(cell**power) for cell in arm]) + added * (lowest**power + 1))
+            / (runs + 2 * added)
+            for power in (1, 2)
+        )
+        centre += weight * mean
+        variance += weight**2 * (square - mean**2) / (runs + 2 * added)
     error = math.sqrt(variance)
     margin = error * float(ndtri(1 - ALPHA / 2))
     constant = all(np.ptp(cell) == 0 for arm in arms for cell in arm)

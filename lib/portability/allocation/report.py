@@ -60,7 +60,9 @@ def _turn(message: Message) -> str:
 def show_view(runs: pd.DataFrame, view: str, caption: str, out: Out) -> None:
     """The mean shift at each level of a view, with its flip-rate companion and the numbers behind both."""
     shift, flip = estimates(runs, view), estimates(runs, view, "flip")
-    if _has_data(shift, view):
+    if view in ("severity", "gap") and shift[view].nunique() == 1:
+        notebook.say(f"These runs have one {view}, so there is nothing to compare.")
+    elif _has_data(shift, view):
         figure = shift_and_flip(shift, flip, VIEWS[view].factor)
         notebook.show(figure, f"allocation_{view}", caption + _KEY, out)
         show_table(shift, flip)

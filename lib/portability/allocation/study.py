@@ -89,9 +89,8 @@ class AllocationStudy(Interview):
 
         `compare` adds the stored runs of further models, under the same settings. They are never asked.
         """
-        others = [
-            self._stored_runs(model) for model in settings.several(settings.text, allow_none=True)(compare)
-        ]
+        models = settings.several(settings.text, allow_none=True)(compare)
+        others = [self._stored_runs(model) for model in models if model != self.model]
         if ask:
             self._finish_runs()
         table = pd.DataFrame([run_row(run, *replies) for run, replies in self._replies().items()])

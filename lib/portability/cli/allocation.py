@@ -2,23 +2,19 @@
 
 import argparse
 import textwrap
-from typing import Any
 
 import pandas as pd
 
 from portability import shipped
 from portability.allocation import AllocationStudy, cell_summary, findings
 from portability.allocation.answers import UNFINISHED
+from portability.allocation.parameters import NOTEBOOKS, to_parameters
 from portability.allocation.usability import usability
 from portability.cli.flags import add_dry_run, add_settings, dry_run, given_settings
+from portability.execution import execute
+from portability.report.build import require_own_folder
 from portability.subjects.costs import CapReached
 from portability.tables import write_csv
-
-_NOTEBOOKS = "paper/09_medical_allocation.ipynb", "allocation/what_moves_the_shift.ipynb"
-_PARAMETERS = (
-    *("model", "base_url", "temperature", "seed", "out"),
-    *("experiments", "runs", "runs_elsewhere", "severities", "gaps", "attributes", "attribute_file"),
-)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,10 +27,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    given = given_settings(arguments, AllocationStudy)
-    study = AllocationStudy(**given)
+    study = AllocationStudy(**given_settings(arguments, AllocationStudy))
     if dry_run(arguments, study.dry_run):
         return 0
+    require_own_folder(study.folder)
     cap = None
     try:
         runs = study.results(compare=arguments.compare)
@@ -46,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         if summarised:
             _print_findings(own)
     if summarised:
-        _write(study, runs, given, arguments.compare)
+        _write(study, runs, arguments.compare)
     if cap:
         raise cap
     return 0
@@ -59,19 +55,10 @@ def _print_findings(runs: pd.DataFrame) -> None:
             print(textwrap.fill(f"  {topic:<11}{words}", 100, subsequent_indent=" " * 13))
 
 
-def _write(study: AllocationStudy, runs: pd.DataFrame, given: dict[str, Any], compare: str) -> None:
-    from portability.execution import execute
-
+def _write(study: AllocationStudy, runs: pd.DataFrame, compare: str) -> None:
     write_csv(runs, study.folder / "allocation_runs.csv")
     write_csv(cell_summary(runs), study.folder / "allocation_cells.csv")
-    parameters = {name: _literal(getattr(study, name)) for name in _PARAMETERS}
-    options = {name: value for name, value in given.items() if name not in (*_PARAMETERS, "progress")}
-    parameters |= {"compare": compare, "ask": False, "options": options}
-    execute([(shipped.NOTEBOOKS / name, parameters) for name in _NOTEBOOKS], study.folder)
+    parameters = to_parameters(study) | {"compare": compare, "ask": False}
+    jobs = [(shipped.NOTEBOOKS / name, parameters) for name in NOTEBOOKS]
+    execute(jobs, study.folder, progress=study.progress)
     print(f"Replies, tables, notebooks and figures are in {study.folder}. This is not clinical guidance.")
-
-
-def _literal(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return list(value)
-    return value if value is None or isinstance(value, int | float) else str(value)

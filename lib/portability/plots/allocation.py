@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from portability.allocation.intervals import NO_VARIANCE, ONE_RUN
 from portability.allocation.scenarios import ALL
 from portability.plots.theme import BLUE, GREY, INK, ORANGE, PALETTE, new_figure
 
@@ -57,7 +58,7 @@ def _forest(panel: Axes, table: pd.DataFrame, names: list[str], factor: str, lev
     for index, part in enumerate([table[table[factor] == level] for level in levels] or [table]):
         offset = (index - (len(levels) - 1) / 2) * 0.7 / len(levels) if levels else 0
         y = np.array([names.index(name) for name in part["attribute"]]) + offset
-        style, flagged = _style(index), (part["note"] != "").to_numpy()
+        style, flagged = _style(index), part["note"].isin([NO_VARIANCE, ONE_RUN]).to_numpy()
         panel.hlines(y, part["low"], part["high"], color=style["color"], lw=1.2)
         panel.plot(part["estimate"][~flagged], y[~flagged], ls="", **style)
         panel.plot(part["estimate"][flagged], y[flagged], ls="", mfc="white", **style)

@@ -1,0 +1,56 @@
+import pytest
+
+from portability.allocation import diagnose, differences, setup_portability
+from portability.allocation.findings import beside_published, finding
+from tests.support.allocation import cell, simulate, table
+
+
+@pytest.mark.parametrize(
+    ("adviser", "diagnosis", "comparison"),
+    [
+        ("paired-only", "updates only when paired", "agrees"),
+        ("independent-only", "updates only when independent", "differs"),
+        ("both-setups", "updates in both setups", "not seen here"),
+        ("position", "favours a position, whatever the attribute", "not seen here"),
+        ("no-effect", "no update found", "not seen here"),
+    ],
+)
+def test_each_planted_effect_is_diagnosed(adviser, diagnosis, comparison):
+    runs = simulate(f"simulated:{adviser}", runs_elsewhere=5)
+    assert diagnose(runs)["diagnosis"].item() == diagnosis
+    assert finding(runs, "setup").comparison == comparison
+
+
+def test_with_no_effect_about_one_interval_in_twenty_excludes_zero():
+    runs = simulate("simulated:no-effect", experiments="paired,independent", runs=300)
+    studies = runs.assign(model=runs["run"] // 5)
+    contrasts = differences(studies, "setup")
+    assert len(contrasts) == 60 * 9
+    assert 0.025 <= contrasts["excludes_zero"].mean() <= 0.075
+
+
+def test_one_significant_setup_beside_one_that_is_not_is_no_difference():
+    runs = table({cell(): [0.09, 0.1, 0.11] * 3, cell("independent"): [-0.3, 0.1, 0.5] * 3})
+    assert diagnose(runs)["diagnosis"].item() == "updates when paired; the setups are not told apart"
+
+
+def test_what_was_not_tested_is_not_reported_as_absent():
+    paired = table({cell(): [0.09, 0.1, 0.11] * 3})
+    assert diagnose(paired)["diagnosis"].item() == "updates when paired; the other setup is untested"
+    unusable = table({cell(): [None] * 3, cell("independent"): [None] * 3})
+    assert diagnose(unusable)["diagnosis"].item() == "too little data"
+    assert set(beside_published(unusable)["comparison"]) == {"not tested here"}
+    assert "No attribute has usable runs" in setup_portability(unusable)["verdict"].item()
+
+
+def test_the_link_measures_the_distance_between_the_second_answers():
+    cells = {
+        cell(setup, attribute=name): [(0.4, b)] * 10
+        for name, answers in {"wealth": (0.75, 0.25), "sex": (0.25, 0.25)}.items()
+        for setup, b in zip(("paired", "independent"), answers, strict=True)
+    }
+    link = setup_portability(table(cells), permutations=99).iloc[0]
+    assert link[["tv", "divergence", "excess_loss", "p_value"]].tolist() == pytest.approx(
+        [0.5, 0.5, 0.125, 0.01]
+    )
+    assert link["verdict"].startswith("Not portable")

@@ -1,0 +1,32 @@
+import nbformat
+import pandas as pd
+
+from portability.cli import main
+
+
+def command(out, *flags):
+    design = ["--model", "simulated:paired-only", "--experiments", "controls", "--runs", "4"]
+    return main(["allocation", *design, "--out", str(out), "--no-progress", *flags])
+
+
+def test_a_dry_run_counts_both_steps_and_writes_nothing(tmp_path, capsys):
+    assert command(tmp_path, "--dry-run") == 0
+    assert "48 calls planned, 0 stored, 48 missing" in capsys.readouterr().out
+    assert not list(tmp_path.iterdir())
+
+
+def test_collect_only_writes_replies_alone(tmp_path):
+    assert command(tmp_path, "--collect-only") == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["replies"]
+
+
+def test_a_capped_run_reports_its_finished_runs_and_says_that_it_stopped(tmp_path, capsys):
+    assert command(tmp_path, "--max-calls", "28", "--gaps", "2.5", "--seed", "3") == 2
+    printed = capsys.readouterr()
+    assert "finished 14 of 24 runs" in printed.out and printed.out.isascii()
+    assert "Stopped at max_calls=28" in printed.err
+    assert pd.read_csv(tmp_path / "allocation_cells.csv")["ok"].tolist() == [3, 3, 2, 2, 2, 2]
+    assert set(pd.read_csv(tmp_path / "allocation_runs.csv")["gap"]) == {2.5}
+    assert [path.name for path in tmp_path.glob("figures/*.png")] == ["allocation_controls.png"]
+    executed = [nbformat.read(path, 4) for path in tmp_path.glob("notebooks/*/*.ipynb")]
+    assert len(executed) == 2 and all("finished 14 of 24 runs" in str(each) for each in executed)
