@@ -1,17 +1,32 @@
-"""From a game's name to its wording."""
+"""From a game's name, or the path of a task file, to its wording."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from portability import settings
+from portability.errors import PortabilityError
 from portability.framings.stories import StoryWording
 from portability.framings.wording import Wording
 from portability.games import GAMES
+from portability.tasks import load_task
 
 
 def game_name(value: Any) -> str:
-    """The setting's reader: a game's name as this package spells it."""
-    return settings.one_of("game", GAMES)(value)
+    """The setting's reader: a game's name as this package spells it, or a task file's absolute path."""
+    given = settings.text(value)
+    if not given.lower().endswith((".yaml", ".yml")):
+        try:
+            return settings.one_of("game", GAMES)(given)
+        except PortabilityError as error:
+            raise PortabilityError(f"{error} Or give the path of a task file, ending in .yaml.") from None
+    # Not resolve(): a task takes its name from the file, and a link may have another name than its target.
+    path = Path(given).expanduser().absolute()
+    if not path.is_file():
+        raise PortabilityError(f"There is no task file {path}. Check the path.")
+    if path.stem.lower() in GAMES:
+        raise PortabilityError(f"{path} has the name of a built-in game. Rename the file.")
+    return str(path)
 
 
 @cache
@@ -20,4 +35,5 @@ def _built_in(name: str) -> Wording:
 
 
 def load_wording(name: str) -> Wording:
-    return _built_in(game_name(name))
+    name = game_name(name)
+    return _built_in(name) if name in GAMES else load_task(Path(name))

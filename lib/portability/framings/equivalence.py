@@ -62,14 +62,19 @@ def require_equivalent(wording: Wording, framing: Framing, x: Point, prompt: Pro
 
 
 def _number_faults(wording: Wording, x: Point, prompt: Prompt) -> Iterator[str]:
-    own = Counter(float(value) for value in x.values())
+    own = Counter(
+        number
+        for value in x.values()
+        for number in (numbers_in(value) if isinstance(value, str) else [value])
+    )
     shown = Counter(numbers_in(prompt.numbers))
     for name, value in x.items():
-        if shown[value] < own[value]:
+        if value not in prompt.numbers if isinstance(value, str) else shown[value] < own[value]:
             yield f"{name} = {value} is missing"
     # Each part is held to its own numbers, so a stray one is found even if it equals a payoff.
     limits = (prompt.options[0], prompt.options[-1]) if isinstance(prompt.options, range) else ()
-    strays = [*numbers_in(prompt.opening), *(shown - own)]
+    strays = list(numbers_in(prompt.opening))
+    strays += [number for number in shown - own if not (wording.repeats and number in own)]
     strays += [number for number in numbers_in(prompt.question) if number not in limits]
     for number in dict.fromkeys(strays):
         if number not in wording.constants:

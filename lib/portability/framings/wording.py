@@ -30,6 +30,8 @@ class Wording(ABC):
     """The levels of each factor. The first factor is `story`."""
     constants: frozenset[float] = frozenset()
     """Numbers besides the payoff point's that a prompt may state."""
+    repeats = False
+    """Whether a prompt may state a parameter more than once."""
 
     @abstractmethod
     def render(self, framing: Framing, x: Point) -> Prompt: ...

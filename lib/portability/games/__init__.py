@@ -1,15 +1,28 @@
-"""The seven games: their rules, and no words."""
+"""The built-in games: their rules, and no words.
+
+A game is found by its file: `games/NAME.py` defines a `Game` called NAME, and `framings/stories/NAME.yaml`
+holds its words. Nothing has to be registered.
+"""
+
+import importlib
+import inspect
+import pkgutil
 
 from portability.games.base import Game
-from portability.games.beauty_contest import BeautyContest
-from portability.games.dictator import Dictator
-from portability.games.lottery import Lottery
-from portability.games.normal_form import NormalForm
-from portability.games.public_goods import PublicGoods
-from portability.games.trust import Trust
-from portability.games.ultimatum import Ultimatum
 
-GAMES: dict[str, Game] = {
-    game.name: game
-    for game in (Dictator(), Ultimatum(), Trust(), PublicGoods(), BeautyContest(), Lottery(), NormalForm())
-}
+_PAPER_ORDER = ("dictator", "ultimatum", "trust", "public_goods", "beauty_contest", "lottery", "normal_form")
+
+
+def find_games() -> dict[str, Game]:
+    """The games of the paper in its order, and then any others by name."""
+    names = dict.fromkeys([*_PAPER_ORDER, *(module.name for module in pkgutil.iter_modules(__path__))])
+    return {
+        kind.name: kind()
+        for module in (importlib.import_module(f"{__name__}.{name}") for name in names)
+        for kind in vars(module).values()
+        if inspect.isclass(kind) and issubclass(kind, Game) and kind.__module__ == module.__name__
+        if "name" in vars(kind)
+    }
+
+
+GAMES = find_games()
