@@ -6,6 +6,10 @@ A player aims at the share 0.5 + response * (s - 0.5) + b. Here s is the game's 
 [0, 1], and b sums a random effect for each of the framing's levels, scaled to a standard deviation of
 `shift`. An amount is the legal one nearest to the aim plus normal `noise`. The second of two options is
 chosen with the aim as its probability.
+
+With `interaction`, b also has an effect of that standard deviation for each pair of levels of the first
+two factors. Asked what an action would pay, a player is right but for a share `misreads` of answers, which
+are spread evenly over the wrong ones.
 """
 
 import math
@@ -36,10 +40,16 @@ class Traits:
     noise: float = setting(0.2, settings.number(0), "standard deviation of an amount around its mean")
     refusals: float = setting(0.0, settings.number(0, 1), "chance of declining to answer")
     exact: bool = setting(False, settings.flag, "give the whole distribution, as an embedded model does")
+    interaction: float = setting(0.0, settings.number(0), "standard deviation of two factors' joint effects")
+    misreads: float = setting(
+        0.0, settings.number(0, 1), "chance of a wrong answer to the comprehension probe"
+    )
 
     def __post_init__(self) -> None:
         settings.read_settings(self)
 
+
+_OPT_IN = ("interaction", "misreads")
 
 KINDS = {
     "portable": Traits(),
@@ -67,7 +77,9 @@ def _effect(*label: object) -> float:
 class SimulatedPlayer(Subject):
     def __init__(self, name: str, kind: str, traits: Traits, seed: int) -> None:
         self.name, self.kind, self.traits, self._seed = name, kind, traits, seed
-        self._identity = {"model": name, "endpoint": "simulated", "traits": asdict(traits), "seed": seed}
+        # Draws are seeded by their key, so a trait that is switched off must leave the key as it is.
+        keyed = {trait: value for trait, value in asdict(traits).items() if value or trait not in _OPT_IN}
+        self._identity = {"model": name, "endpoint": "simulated", "traits": keyed, "seed": seed}
 
     def identity(self, request: Request) -> Mapping[str, Any]:
         return self._identity
@@ -86,6 +98,7 @@ class SimulatedPlayer(Subject):
         scaled = (game.features(question.x)[feature] - low) / (high - low) if high > low else 0.5
         effects = [_effect(self._seed, game.name, factor, level) for factor, level in levels.items()]
         bias = self.traits.shift * sum(effects) / math.sqrt(len(effects))
+        bias += self.traits.interaction * _effect(self._seed, game.name, *list(levels.items())[:2])
         return 0.5 + self.traits.response * (scaled - 0.5) + bias
 
     def _reply(self, request: Request) -> Reply:
@@ -108,6 +121,9 @@ class SimulatedPlayer(Subject):
             if self.kind == "always-ten" and isinstance(prompt.options, range):
                 fixed = min(prompt.options, key=lambda amount: abs(amount - 10))
             return [float(option == fixed) for option in prompt.options]
+        if (correct := getattr(question, "correct", None)) is not None:
+            wrong = self.traits.misreads / (len(prompt.options) - 1)
+            return [1 - self.traits.misreads if option == correct else wrong for option in prompt.options]
         legal, aim = question.wording.game.actions(question.x), self.aim(question)
         if len(legal) == 2:
             below = [1 - min(1.0, max(0.0, aim))]
