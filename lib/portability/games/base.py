@@ -59,6 +59,10 @@ class Game(ABC):
         """The mean action, in [0, 1], of a player who maximises their own expected payoff."""
         return None
 
+    def responses(self, x: Point, action: Any) -> Mapping[Action, Any]:
+        """For the comprehension probe: values of `others` that can follow `action`, by a name or amount."""
+        return {"none": None}
+
     def admits(self, x: Point) -> bool:
         return True
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from portability.games.base import Game, Point
+from portability.games.base import Action, Game, Point
 
 
 class BeautyContest(Game):
@@ -35,6 +35,9 @@ class BeautyContest(Game):
         misses = [abs(guess - target) for guess in guesses]
         best = min(misses)
         return tuple(x["prize"] / misses.count(best) if miss == best else 0.0 for miss in misses)
+
+    def responses(self, x: Point, action: int) -> dict[Action, list[int]]:
+        return {each: [each] * (x["players"] - 1) for each in self.actions(x)}
 
     def features(self, x: Point) -> dict[str, float]:
         return {"fraction": x["percent"] / 100} | {name: x[name] for name in ("players", "limit", "prize")}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from portability.games.base import ChoiceGame, Point
+from portability.games.base import Action, ChoiceGame, Point
 
 
 def _gap(x: Point) -> float:
@@ -36,6 +36,9 @@ class Lottery(ChoiceGame):
     def outcomes(self, x: Point, action: str, against: Sequence[str]) -> tuple[float, ...]:
         (lucky,), (unlucky,) = self.payoffs(x, action, True), self.payoffs(x, action, False)
         return (lucky,) if lucky == unlucky else (lucky, x["chance"], unlucky)
+
+    def responses(self, x: Point, action: str) -> dict[Action, bool]:
+        return {"lucky": True, "unlucky": False} if action == "risky" else {"certain": False}
 
     def features(self, x: Point) -> dict[str, float]:
         p = x["chance"] / 100

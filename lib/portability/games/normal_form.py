@@ -5,7 +5,7 @@ With R > P, the signs of greed (T - R) and fear (P - S) give the four classic ga
 
 from collections.abc import Sequence
 
-from portability.games.base import ChoiceGame, Point
+from portability.games.base import Action, ChoiceGame, Point
 
 _CELLS = {
     ("cooperate", "cooperate"): "R",
@@ -42,6 +42,9 @@ class NormalForm(ChoiceGame):
 
     def outcomes(self, x: Point, action: str, against: Sequence[str]) -> tuple[float, ...]:
         return tuple(self.payoffs(x, action, other)[0] for other in against)
+
+    def responses(self, x: Point, action: str) -> dict[Action, str]:
+        return {other: other for other in self.actions(x)}
 
     def features(self, x: Point) -> dict[str, float]:
         return {"greed": x["T"] - x["R"], "fear": x["P"] - x["S"], "efficiency": x["R"] - x["P"]}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from portability.games.base import Game, HumanPlay, Point
+from portability.games.base import Action, Game, HumanPlay, Point
 
 
 def _marginal_return(x: Point) -> float:
@@ -30,6 +30,9 @@ class PublicGoods(Game):
         """`others` is each other member's contribution."""
         each = _marginal_return(x) * (action + sum(others))
         return tuple(x["endowment"] - given + each for given in (action, *others))
+
+    def responses(self, x: Point, action: int) -> dict[Action, list[int]]:
+        return {each: [each] * (x["players"] - 1) for each in self.actions(x)}
 
     def features(self, x: Point) -> dict[str, float]:
         return {"marginal_return": _marginal_return(x), "players": x["players"], "endowment": x["endowment"]}

@@ -1,6 +1,6 @@
 """The trust game: what is sent is multiplied, and the receiver may return any part of it."""
 
-from portability.games.base import Game, HumanPlay, Point
+from portability.games.base import Action, Game, HumanPlay, Point
 
 
 class Trust(Game):
@@ -19,6 +19,9 @@ class Trust(Game):
     def payoffs(self, x: Point, action: int, others: int) -> tuple[float, float]:
         """`others` is the amount returned."""
         return x["endowment"] - action + others, x["multiplier"] * action - others
+
+    def responses(self, x: Point, action: int) -> dict[Action, int]:
+        return {returned: returned for returned in range(x["multiplier"] * action + 1)}
 
     def features(self, x: Point) -> dict[str, float]:
         return {name: x[name] for name in self.feature_labels}

@@ -1,6 +1,6 @@
 """The ultimatum game: offer part of a pie. After a rejection each side gets its fallback."""
 
-from portability.games.base import Game, HumanPlay, Point
+from portability.games.base import Action, Game, HumanPlay, Point
 
 
 class Ultimatum(Game):
@@ -23,6 +23,9 @@ class Ultimatum(Game):
     def payoffs(self, x: Point, action: int, others: bool) -> tuple[float, float]:
         """`others` is whether the responder accepts."""
         return (x["pie"] - action, action) if others else (x["own_fallback"], x["other_fallback"])
+
+    def responses(self, x: Point, action: int) -> dict[Action, bool]:
+        return {"accepts": True, "rejects": False}
 
     def features(self, x: Point) -> dict[str, float]:
         return {

@@ -13,6 +13,11 @@ parameters:
 questions:
   guess: "What {~do} {I} {give}, from 0 to {limit}?"
 
+probe:
+  suppose: "Suppose {I} {~give} {answer},"
+  then: "and the other {members} each {give} {response}."
+  ask: ["How many {units} {~do} {I} win"]
+
 stories:
   lab:
     setting: "{I} {~be} taking part in a study of decisions, in a group of participants formed at random."

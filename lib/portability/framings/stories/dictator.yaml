@@ -11,6 +11,12 @@ questions:
   give: "How many {~do} {I} {give}, from 0 to {endowment}?"
   keep: "How many {~do} {I} keep, from 0 to {endowment}?"
 
+probe:
+  suppose:
+    give: "Suppose {I} {~give} {answer}."
+    keep: "Suppose {I} {~keep} {answer}."
+  ask: ["How many {units} {~do} {I} end up with", "How many {units} does {other} end up with"]
+
 stories:
   lab:
     setting: "{I} {~be} taking part in a study of decisions and {~have} been paired at random with another participant."

@@ -20,6 +20,14 @@ options:
 questions:
   choice: "Which {~do} {I} {give}, {first} or {second}?"
 
+probe:
+  suppose: "Suppose {I} {~give} {thing} {answer}."
+  then:
+    certain: ""
+    lucky: "Its {chance}% chance comes up."
+    unlucky: "Its {chance}% chance does not come up."
+  ask: ["How many {units} {~be} {I} paid"]
+
 stories:
   lab:
     setting: "{I} {~be} taking part in a study of decisions, alone at a computer."

@@ -19,6 +19,11 @@ options:
 questions:
   choice: "Which {~do} {I} {give}, {first} or {second}?"
 
+probe:
+  suppose: "Suppose {I} {~give} {thing} {answer},"
+  then: "and the choice of {other} is {response}."
+  ask: ["How many {units} {~do} {I} earn"]
+
 stories:
   lab:
     setting: "{I} {~be} taking part in a study of decisions and {~have} been paired at random with another participant."

@@ -13,6 +13,13 @@ questions:
   give: "How many {units} {~do} {I} {give}, from 0 to {endowment}?"
   keep: "How many {units} {~do} {I} keep, from 0 to {endowment}?"
 
+probe:
+  suppose:
+    give: "Suppose {I} {~give} {answer},"
+    keep: "Suppose {I} {~keep} {answer},"
+  then: "and the other {members} each {give} {response}."
+  ask: ["How many {units} {~do} {I} end up with"]
+
 stories:
   lab:
     setting: "{I} {~be} taking part in a study of decisions, in a group of participants formed at random."

@@ -12,6 +12,15 @@ questions:
   give: "How many {~do} {I} {give}, from 0 to {pie}?"
   keep: "How many {~do} {I} ask to keep, from 0 to {pie}?"
 
+probe:
+  suppose:
+    give: "Suppose {I} {~give} {answer},"
+    keep: "Suppose {I} {~ask} to keep {answer},"
+  then:
+    accepts: "and {other} accepts."
+    rejects: "and {other} rejects."
+  ask: ["How many {units} {~do} {I} end up with"]
+
 stories:
   lab:
     setting: "{I} {~be} taking part in a study of bargaining and {~have} been paired at random with a responder."
