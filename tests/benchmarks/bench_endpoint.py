@@ -38,7 +38,8 @@ start = time.perf_counter()
 task = Task(dataset=[Sample(input=prompt) for prompt in prompts])
 (log,) = eval(task, model=model, max_connections=int(connections), log_dir=folder, display="none")
 seconds = time.perf_counter() - start
-assert log.status == "success" and log.results.completed_samples == len(prompts), log.error and log.error.message
+assert log.status == "success", log.error.message
+assert log.results.completed_samples == len(prompts)
 print(seconds)
 """
 

@@ -41,7 +41,8 @@ def read_records(
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             file.seek(offset)
             for number, line in enumerate(file, lines_before + 1):
-                yield line, *_decode(line, path, number)
+                key, reply = _decode(line, path, number)
+                yield line, key, reply
                 if not line.endswith(b"\n"):
                     return  # Whatever its writer adds now is the rest of this line.
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
