@@ -56,7 +56,7 @@ class Engine:
                 yield from self._advance(running, logits, tree, batch)
 
     def _has_room(self, tree: Tree, tasks: int) -> bool:
-        slots = max(np.count_nonzero(tree.slots.holders), tasks * _GROWTH)
+        slots = max(int(np.count_nonzero(tree.slots.holders)), tasks * _GROWTH)
         fits = tasks < MOST_TASKS and tree.waiting < PASS_TOKENS and slots * self._slot_bytes < CACHE_BYTES
         return fits or not tasks
 
