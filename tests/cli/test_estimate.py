@@ -64,6 +64,15 @@ def test_a_group_with_no_estimate_is_null_and_says_why(file, results, capsys):
     assert "2024: Not portable" in printed and "2025: No verdict. Column 'story' holds one framing" in printed
 
 
+def test_out_gets_the_table_and_figures_whatever_the_groups_are_called(file, results, tmp_path):
+    write_csv(pd.read_csv(file).assign(subject="=1+1/$x$"), file)
+    (row,) = results(file, *ROLES, "--by", "subject", "--out", tmp_path / "out")
+    written = pd.read_csv(tmp_path / "out" / "estimates.csv").iloc[0]
+    assert (row["subject"], written["subject"]) == ("=1+1/$x$", "'=1+1/$x$")
+    assert written["tv"] == pytest.approx(row["tv"])
+    assert {path.name for path in (tmp_path / "out" / "figures").glob("*.png")} == {"tv.png", "targets-1.png"}
+
+
 def test_exact_distributions(tmp_path, results):
     rows = [
         {"framing": framing, "point": x, "draw": 0, "x": x, "action": action, "probability": p, "exact": True}

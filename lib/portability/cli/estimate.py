@@ -6,15 +6,16 @@ import json
 import math
 import re
 import sys
-import textwrap
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from portability import settings
 from portability.cli.flags import add_settings
 from portability.errors import PortabilityError
-from portability.estimation import verdict
+from portability.tables import write_csv
 from portability.tables.study import TableStudy
 
 _REQUIRED = ("environment", "action", "features")
@@ -33,15 +34,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    known = {spec.name for spec in fields(TableStudy)}
-    study = TableStudy(**{name: value for name, value in vars(arguments).items() if name in known})
-    if "verdict" in study.by:
-        raise PortabilityError("'verdict' is also the name of a result. Rename that column to group by it.")
-    rows = [row | {"verdict": verdict(row)} for row in study.results.to_dict("records")]
+    study = TableStudy.of(vars(arguments))
+    out = None if arguments.out is None else settings.read_setting("out", arguments.out, settings.path)
+    if out and (out / "estimates.csv").resolve() == study.file.resolve():
+        raise PortabilityError(f"--out would write over {study.file}. Choose another folder.")
+    rows = study.results.to_dict("records")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    print(_as_json(rows) if arguments.json else _in_words(study, rows))
+    print(_as_json(rows) if arguments.json else _as_text(study))
+    if out:
+        _write(study, rows, out)
     return 0
+
+
+def _write(study: TableStudy, rows: list[dict[Any, Any]], out: Path) -> None:
+    from portability.plots.own_data import tv_and_floor
+    from portability.plots.theme import save
+
+    write_csv(study.results, out / "estimates.csv")
+    save(
+        tv_and_floor(study.results, study.groups, f"Portability in {study.file.name}"), out / "figures", "tv"
+    )
+    for number, (group, row) in enumerate(zip(study.groups, rows, strict=True), 1):
+        if pd.notna(row["tv"]):
+            targets = study.analysis(number - 1).targets()
+            figure = tv_and_floor(targets, targets["framing"], f"Each framing as the target: {group}")
+            save(figure, out / "figures", f"targets-{number}")
+    print(f"Wrote estimates.csv and figures/ in {out}", file=sys.stderr)
 
 
 def _as_json(rows: list[dict[Any, Any]]) -> str:
@@ -51,15 +70,11 @@ def _as_json(rows: list[dict[Any, Any]]) -> str:
     return json.dumps([{key: strict(value) for key, value in row.items()} for row in rows], indent=2)
 
 
-def _in_words(study: TableStudy, rows: list[dict[Any, Any]]) -> str:
+def _as_text(study: TableStudy) -> str:
     def cell(value: Any) -> str:
         if pd.isna(value):
             return "-"
         return f"{round(value, 4) + 0.0:.4f}" if isinstance(value, float) else str(value)
 
     table = study.headline.astype(object).astype(dict.fromkeys(study.by, str)).map(cell)
-    paragraphs = []
-    for group, row in zip(study.groups, rows, strict=True):
-        text = f"{group}: {row['verdict']}" if study.by else row["verdict"]
-        paragraphs.append(text if pd.isna(row["tv"]) else f"{text} Action: {row['scale']}. {row['notes']}")
-    return "\n\n".join([table.to_string(index=False), *(textwrap.fill(text, 100) for text in paragraphs)])
+    return f"{table.to_string(index=False)}\n\n{study.in_words()}"

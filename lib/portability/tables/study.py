@@ -1,6 +1,8 @@
 """A study of decisions that someone else collected. The command and the notebook both build this object."""
 
-from dataclasses import dataclass
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ import pandas as pd
 
 from portability import settings
 from portability.errors import PortabilityError
-from portability.estimation import Analysis, estimate
+from portability.estimation import Analysis, estimate, verdict
 from portability.estimation.scale import read_scale
 from portability.settings import setting
 from portability.tables.read import read_decimal, read_table
@@ -59,6 +61,15 @@ class TableStudy:
 
     def __post_init__(self) -> None:
         settings.read_settings(self)
+        if "verdict" in self.by:
+            raise PortabilityError(
+                "'verdict' is also the name of a result. Rename that column to group by it."
+            )
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "TableStudy":
+        """The study whose settings are among some flags, or a notebook's variables."""
+        return cls(**{spec.name: given[spec.name] for spec in fields(cls) if spec.name in given})
 
     @cached_property
     def decisions(self) -> pd.DataFrame:
@@ -82,8 +93,9 @@ class TableStudy:
 
     @cached_property
     def results(self) -> pd.DataFrame:
-        """A row of estimates for each group."""
-        return estimate(self.decisions, by=self.by, **self._arguments)
+        """A row of estimates for each group, with its verdict."""
+        rows = estimate(self.decisions, by=self.by, **self._arguments)
+        return rows.assign(verdict=[verdict(row) for row in rows.to_dict("records")])
 
     @property
     def headline(self) -> pd.DataFrame:
@@ -96,6 +108,16 @@ class TableStudy:
         """A name for each row of `results`."""
         keys = self.results[list(self.by)].astype(str).to_numpy()
         return [", ".join(key) or "all decisions" for key in keys]
+
+    def in_words(self) -> str:
+        """A paragraph for each group: its verdict, how the action was read, and any notes."""
+        paragraphs = []
+        for group, row in zip(self.groups, self.results.to_dict("records"), strict=True):
+            text = f"{group}: {row['verdict']}" if self.by else row["verdict"]
+            paragraphs.append(
+                text if pd.isna(row["tv"]) else f"{text} Action: {row['scale']}. {row['notes']}"
+            )
+        return "\n\n".join(textwrap.fill(text, 100) for text in paragraphs)
 
     def analysis(self, row: int = 0) -> Analysis:
         """The group in one row of `results`, for diagnosis, on the scale that all groups share."""
