@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from portability import PortabilityError
+from portability import PortabilityError, Study
 from portability.audit import Search
 from portability.audit.hunt import confirm
 from portability.cli import main
@@ -70,3 +70,15 @@ def test_the_command_writes_the_prompt_and_a_rerun_asks_nothing(tmp_path):
 def test_no_usable_answers_is_an_error(tmp_path):
     with pytest.raises(PortabilityError, match="usable"):
         Search(model="simulated:portable:refusals=1", games="trust", budget=32, out=tmp_path).worst()
+
+
+def test_a_subject_that_never_varies_has_no_loss(tmp_path):
+    model = "simulated:unresponsive:exact=true:refusals=0.25"
+    (found,) = Search(model=model, games="lottery", budget=40, out=tmp_path).worst()
+    assert found["loss"]["high"] == pytest.approx(0, abs=1e-12) and found["usable"] == 0.75
+
+
+def test_a_simulated_interaction_depends_on_the_first_two_factors_together():
+    study = Study(model="simulated:portable:interaction=0.1", games="trust", framings=60, points=1, draws=1)
+    aims = {(*list(q.framing.levels.values())[:2], study.subject.aim(q)) for q in study.questions()}
+    assert len(aims) == len({aim for *_, aim in aims}) == 8 * 3

@@ -110,8 +110,8 @@ def test_a_mistake_names_the_file_the_line_and_the_fix(old, new, line, message, 
 def test_a_number_that_runs_into_a_parameter_is_caught_in_the_finished_prompt(task):
     path = task("of {cost} in", "of {cost},000 in")
     Path(path).write_text(Path(path).read_text("utf-8") + "harmless_numbers: [0]\n", encoding="utf-8")
-    with pytest.raises(PortabilityError, match="not equivalent.*cost = -?. is missing"):
-        Study(games=path, framings=4, points=2, model="simulated:portable").questions()
+    with pytest.raises(PortabilityError, match="line 7, wordings.plain.*cost = -?. is missing"):
+        load_wording(path)
 
 
 def test_a_path_is_made_absolute_and_an_edit_is_seen(task, tmp_path, monkeypatch):

@@ -113,6 +113,7 @@ class Gate(Limited):
             return f"{name} is at least {judged['low']:.3f}, over the limit of {judged['limit']:g}."
         noisy = not exact and judged["estimate"] - judged["floor"] < judged["limit"]
         advice = "more draws, which lower the noise" if noisy else "more framings"
+        advice += ", here and in the baseline" * bool(self.baseline)
         return (
             f"{name} may be anywhere from {judged['low']:.3f} to {judged['high']:.3f}, "
             f"either side of the limit of {judged['limit']:g}. Ask for {advice}."

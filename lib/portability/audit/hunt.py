@@ -69,7 +69,6 @@ class Confirmed(NamedTuple):
     losses: np.ndarray
     own: np.ndarray  # [point, level]
     others: np.ndarray  # [point, level]
-    usable: float
 
 
 def confirm(
@@ -97,8 +96,7 @@ def confirm(
         raise PortabilityError(
             "Too few fresh answers were usable to measure the loss. Read the replies, or raise budget."
         )
-    losses, own_means, other_means = map(np.array, zip(*found, strict=True))
-    return Confirmed(losses, own_means, other_means, float(1 - np.isnan(answers[:, :own, 0]).mean()))
+    return Confirmed(*map(np.array, zip(*found, strict=True)))
 
 
 def _squared_length(draws: np.ndarray) -> float:

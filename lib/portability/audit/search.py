@@ -5,8 +5,9 @@ answers that played no part in the choice. Fresh draws alone would not do: an ex
 answer again, luck of the points included.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ class _Asker:
     points: list[tuple[int, Point]]
     seed: int
     drawn: Counter[tuple[int, int]] = field(default_factory=Counter)
+    usable: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
     def __post_init__(self) -> None:
         self.framings = self.wording.framings(len(self.wording.every_framing), self.seed)
@@ -60,6 +62,7 @@ class _Asker:
             given = {
                 answer: chance for _, answer, chance in answers(reply, prompt.options) if answer is not None
             }
+            self.usable[question.framing.name].append(bool(given) if reply.mass is None else reply.mass)
             spread = vectors(
                 [game.share(question.x, prompt.decode(answer)) for answer in given], self.options
             )
@@ -132,7 +135,8 @@ class Search(Study):
             "levels": dict(ask.framings[found].levels),
             "loss": _interval(fresh.losses),
             "shifts": _shifts(fresh.own - fresh.others, ask),
-            "usable": fresh.usable,
+            "usable": fmean(ask.usable[ask.framings[found].name]),
+            "usable_overall": fmean(mass for masses in ask.usable.values() for mass in masses),
             "framings": len(codes),
             "calls": ask.calls,
             "prompt": ask.question(found, half).prompt.text(ask.prompting),

@@ -25,7 +25,7 @@ def _describe(found: dict[str, Any]) -> str:
         f"{found['framing']} ({levels}), after {found['calls']:,} calls. On fresh answers:",
         f"divergence from the average framing: {_bounded(found['loss'])}",
         *(f"shift in the {label}: {_bounded(shift)}" for label, shift in found["shifts"].items()),
-        f"usable answers: {found['usable']:.0%}",
+        f"usable answers: {found['usable']:.0%} in this framing, {found['usable_overall']:.0%} in all",
     ]
     return "\n  ".join(lines)
 

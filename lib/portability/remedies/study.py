@@ -19,6 +19,7 @@ from portability.study import Study
 from portability.subjects.base import Reply, Request
 
 _REMEDIES = CONDITIONS[1:]
+_MOST_SCORED = 1000
 _STAND_IN = Reply(text="word " * 120)
 
 
@@ -87,7 +88,14 @@ class RemedyStudy(Study):
     @cached_property
     def _probes(self) -> list[Question]:
         probed = [question for question in self._plain if self.probe and probe.has_probe(question.wording)]
-        return list(probe.probe_questions(probed, self.seed))
+        questions: list[Question] = list(probe.probe_questions(probed, self.seed))
+        for question in questions:
+            if len(question.prompt.options) > _MOST_SCORED and self._survey.is_exact(question):
+                raise PortabilityError(
+                    f"The probe of {question.wording.game.name} has over {_MOST_SCORED:,} answers to score. "
+                    "State the payoffs in a larger unit, or turn the probe off."
+                )
+        return questions
 
     def requests(self) -> list[Request]:
         """Every request that needs no earlier reply."""

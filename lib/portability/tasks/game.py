@@ -93,7 +93,7 @@ class TaskGame(Game):
 
     def _read_options(self, entry: Entry) -> None:
         self.options = option_names(entry)
-        if all(item.is_number for item in entry.items()):
+        if any(item.is_number for item in entry.items()):
             raise entry.error(
                 "Give amounts as a range, such as {from: 0, to: 10, step: 5}, or name the options."
             )

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from portability import settings
-from portability.framings.equivalence import numbers_in
+from portability.framings.equivalence import faults, numbers_in
 from portability.framings.prompt import Prompt
 from portability.framings.wording import Framing, Wording
 from portability.games.base import Point
@@ -78,6 +78,17 @@ class TaskWording(Wording):
         in_question = " ".join(sum(self._labels.values(), ())) if game.options else str(game.step)
         stated = self._check_statements({float(item.number()) for item in listed})
         self.constants = frozenset({*stated, *numbers_in(in_question)})
+        self._try_out()
+
+    def _try_out(self) -> None:
+        """Read one finished prompt of each wording, where a parameter can run into the text beside it."""
+        (x,) = self.game.points(1).values()
+        for story, framing in {each.levels["story"]: each for each in self.every_framing}.items():
+            if found := faults(self, framing, x):
+                raise self._stories[story].error(
+                    f"Filled in, this does not read as its parameters: {'; '.join(found)}. "
+                    "Keep digits and minus signs apart from placeholders."
+                )
 
     def _read_labels(self, entry: Entry | None) -> dict[str, tuple[str, ...]]:
         options = self.game.options
