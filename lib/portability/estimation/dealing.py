@@ -1,0 +1,131 @@
+"""Dealing draws at random into slots: the one operation behind both the folds and the shuffles.
+
+A *slot* is the part of a cell that lies in one fold. Slot sizes depend on cell sizes and the seed alone:
+a framing's draws are counted off into five folds, point after point, with the points in a seeded order.
+
+The observed data deal each cell's draws into that cell's slots. A shuffle deals each point's draws into
+that point's slots. If framing makes no difference the two are exchangeable, so the test is exact, folds
+and all. And since slots never change size, every least-squares problem keeps its design matrix.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from portability.estimation import limits
+from portability.estimation.columns import combine
+from portability.estimation.draws import Draws
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Slots:
+    """In order of framing, then point, then fold."""
+
+    cell: np.ndarray
+    fold: np.ndarray
+    size: np.ndarray
+
+
+def lay_slots(draws: Draws, seed: int) -> Slots:
+    turn = np.random.default_rng(seed).permutation(len(draws.points))
+    order = np.lexsort((turn[draws.point], draws.framing))
+    before = np.empty_like(draws.size)
+    before[order] = starts(draws.size[order])[:-1]
+    before -= starts(draws.framing_size)[draws.framing]
+    whole, extra = np.divmod(draws.size[:, None], FOLDS)
+    size = whole + ((np.arange(FOLDS) - before[:, None]) % FOLDS < extra)
+    cell, fold = np.nonzero(size)
+    return Slots(cell, fold, size[cell, fold])
+
+
+def starts(sizes: np.ndarray) -> np.ndarray:
+    """Where consecutive runs of these sizes start, and where the last ends."""
+    return np.concatenate([[0], np.cumsum(sizes)])
+
+
+@dataclass(frozen=True)
+class Deals:
+    """In each deal, slot i holds `count` draws of each `kind` in columns bounds[i] to bounds[i + 1]."""
+
+    kind: np.ndarray
+    count: np.ndarray
+    bounds: np.ndarray
+
+    def totals(self, values: np.ndarray, cuts: np.ndarray | None = None) -> np.ndarray:
+        """From [kind, column] to sums [deal, slot, column], or over the runs of slots between `cuts`."""
+        from scipy.sparse import csr_array
+
+        deals, width = self.kind.shape
+        bounds = self.bounds if cuts is None else self.bounds[cuts]
+        pointers = np.append(np.add.outer(np.arange(deals) * width, bounds[:-1]), deals * width)
+        held = csr_array(
+            (self.count.ravel(), self.kind.ravel(), pointers), shape=(len(pointers) - 1, len(values))
+        )
+        return (held @ values).reshape(deals, len(bounds) - 1, -1)
+
+
+class Dealer:
+    """Deals the draws of each stratum, a set of cells, into the slots of the same stratum.
+
+    Few draws are permuted one by one. Many draws of few kinds are dealt as random tables with fixed margins.
+    """
+
+    def __init__(self, draws: Draws, slots: Slots, stratum: np.ndarray) -> None:
+        pile, first = combine(stratum[draws.cell], draws.kind)
+        self._pile_stratum, self._kind = stratum[draws.cell[first]], draws.kind[first]
+        self._count = np.bincount(pile, draws.count).astype(np.int64)
+        self._slot_stratum, self._size = stratum[slots.cell], slots.size
+        kinds, places = np.bincount(self._pile_stratum), np.bincount(self._slot_stratum)
+        self._shape = (len(kinds), int(kinds.max()), int(places.max()))
+        table, total = int(np.prod(self._shape, dtype=object)), int(self._count.sum())
+        self._by_table = total > 10 * table or total > limits.NUMBERS
+        self.width = table if self._by_table else total
+        limits.check(self.width, limits.NUMBERS, "distinct draws to shuffle", "Round the actions, or sample.")
+        if self._by_table:
+            self._pile_place, self._slot_place = _places(self._pile_stratum), _places(self._slot_stratum)
+        else:
+            self._deck = np.repeat(self._kind, self._count)
+            self._seat = np.argsort(np.repeat(self._slot_stratum, self._size), kind="stable")
+            sizes = np.bincount(self._pile_stratum, self._count).astype(np.int64)
+            begin = starts(sizes)[:-1]
+            self._hands = [np.add.outer(begin[sizes == size], np.arange(size)) for size in np.unique(sizes)]
+
+    def deal(self, rng: np.random.Generator, deals: int) -> Deals:
+        return self._tables(rng, deals) if self._by_table else self._permutations(rng, deals)
+
+    def _permutations(self, rng: np.random.Generator, deals: int) -> Deals:
+        kind = np.empty((deals, self.width), dtype=np.intp)
+        for hands in self._hands:
+            cards = np.tile(self._deck[hands], (deals, 1, 1))
+            kind[:, self._seat[hands]] = rng.permuted(cards, axis=-1, out=cards)
+        return Deals(kind, np.ones(kind.shape), starts(self._size))
+
+    def _tables(self, rng: np.random.Generator, deals: int) -> Deals:
+        strata, kinds, places = self._shape
+        kind = np.zeros((strata, kinds), dtype=np.intp)
+        kind[self._pile_stratum, self._pile_place] = self._kind
+        left = np.zeros((kinds, deals, strata), dtype=np.int64)
+        left[self._pile_place, :, self._pile_stratum] = self._count[:, None]
+        sizes = np.zeros((places, strata), dtype=np.int64)
+        sizes[self._slot_place, self._slot_stratum] = self._size
+        table = np.zeros((deals, strata, places, kinds))
+        for place, wanted in enumerate(sizes):
+            others = left.sum(axis=0)
+            for index, pile in enumerate(left):
+                others = others - pile
+                table[:, :, place, index] = taken = rng.hypergeometric(pile, others, wanted)
+                pile -= taken
+                wanted = wanted - taken
+        count = table[:, self._slot_stratum, self._slot_place].reshape(deals, -1)
+        kind = np.tile(kind[self._slot_stratum].ravel(), (deals, 1))
+        return Deals(kind, count, np.arange(len(self._size) + 1) * kinds)
+
+
+def _places(group: np.ndarray) -> np.ndarray:
+    """Each item's place among those of its group."""
+    order = np.argsort(group, kind="stable")
+    place = np.empty_like(order)
+    place[order] = np.arange(len(group)) - starts(np.bincount(group))[group[order]]
+    return place

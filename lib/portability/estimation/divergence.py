@@ -1,0 +1,87 @@
+"""Framing divergence: the mean, over payoff points and pairs of framings, of ½‖p − p′‖².
+
+p is a cell's mean of s(a) or, with three or more options, its distribution over them. ‖p‖² is estimated by
+the mean inner product of distinct draws, which is unbiased, so the estimate can fall below 0. A cell counts
+if it is exact or has two draws, and a point counts if it has two such cells. Points weigh equally.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from portability.estimation.dealing import Deals, Slots, starts
+from portability.estimation.draws import MEAN, SPREAD, Draws
+
+
+class Divergence:
+    def __init__(self, draws: Draws) -> None:
+        self.draws = draws
+        usable = draws.exact | (draws.size > 1)
+        usable &= np.bincount(draws.point, usable)[draws.point] > 1
+        self.cells = np.flatnonzero(usable)[np.argsort(draws.point[usable], kind="stable")]
+        self.available = bool(len(self.cells))
+        self.framing = draws.framing[self.cells]
+        self._runs = np.unique(draws.point[self.cells], return_index=True)[1]
+        vectors = draws.kinds[0, :, SPREAD] if len(draws.kinds) == 1 else draws.kinds[..., MEAN].T
+        self._values = np.column_stack([vectors, (vectors**2).sum(axis=1)])
+
+    def _estimates(self, means: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """From cell means to p, its squared length, and the sampling noise in that length."""
+        p, own = means[..., :-1], means[..., -1]
+        length = np.einsum("...l,...l->...", p, p)
+        return p, length, (own - length) / np.maximum(self.draws.size[self.cells] - 1, 1)
+
+    @cached_property
+    def _observed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self._estimates(self.draws.cell_means(self._values.T)[None, self.cells])
+
+    def _mean(self, p: np.ndarray, length: np.ndarray, noise: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        total, length, noise = (np.add.reduceat(part, self._runs, axis=1) for part in (p, length, noise))
+        pairs = cells * (cells - 1)
+        summed = cells * length - np.einsum("...l,...l->...", total, total) - (cells - 1) * noise
+        by_point = np.where(pairs > 0, summed / np.maximum(pairs, 1), 0)
+        points = (pairs > 0).sum(axis=-1)
+        return np.round(by_point.sum(axis=-1) / np.where(points > 0, points, np.nan), 14) + 0.0
+
+    @cached_property
+    def _cells_at_point(self) -> np.ndarray:
+        return np.diff(self._runs, append=len(self.cells))
+
+    @cached_property
+    def observed(self) -> float:
+        return float(self._mean(*self._observed, self._cells_at_point)[0]) if self.available else np.nan
+
+    @property
+    def noise(self) -> float:
+        """What sampling noise would add to the divergence, were it not corrected."""
+        return float(self._observed[2].mean())
+
+    def shuffled(self, deals: Deals, slots: Slots) -> np.ndarray:
+        totals = deals.totals(self._values, starts(np.bincount(slots.cell))).take(self.cells, axis=1)
+        return self._mean(*self._estimates(totals / self.draws.size[self.cells, None]), self._cells_at_point)
+
+    def without(self, kept: np.ndarray) -> np.ndarray:
+        """The divergence of each smaller study `kept[r]`."""
+        p, length, noise = self._observed
+        return np.concatenate(
+            [
+                self._mean(p * on[:, None], length * on, noise * on, np.add.reduceat(on, self._runs))
+                for on in (framings[self.framing].astype(float) for framings in kept)
+            ]
+        )
+
+    def by_pair(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each pair of framings, the mean over the points that they share (NaN if none), and how many."""
+        from scipy.sparse import csr_array
+
+        p, length, noise = (part[0] for part in self._observed)
+        shape = (len(self.draws.names), len(self.draws.points))
+
+        def table(values: np.ndarray) -> csr_array:
+            return csr_array((values, (self.framing, self.draws.point[self.cells])), shape=shape)
+
+        present = table(np.ones(len(p)))
+        own = (table(length - noise) @ present.T).toarray()
+        cross = sum((table(level) @ table(level).T).toarray() for level in p.T)
+        shared = (present @ present.T).toarray()
+        return ((own + own.T) / 2 - cross) / np.where(shared > 0, shared, np.nan), shared

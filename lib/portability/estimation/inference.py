@@ -1,0 +1,56 @@
+"""Intervals with the framing as the unit, and the adjustment for many comparisons.
+
+Targets are not independent, since each is a source of all the others. So the standard error is a jackknife:
+drop a framing altogether, as source and as target, and recompute the figure. Past 48 framings, 48 groups of
+them are dropped in turn. Intervals use Student's t.
+
+A distance is skewed: a study that happens to miss the odd framings gives both a small figure and a small
+standard error. So its interval is symmetric on the scale of log(figure + offset), not of the figure.
+"""
+
+import numpy as np
+
+LEVEL = 0.95
+FEWEST_FRAMINGS = 4
+_MOST_GROUPS = 48
+
+
+def leave_out(units: np.ndarray) -> np.ndarray:
+    """Which framings each jackknife study keeps: [study, framing]. Only those marked in `units` are dropped."""
+    groups = min(int(units.sum()), _MOST_GROUPS)
+    return np.arange(groups)[:, None] != np.where(units, (np.cumsum(units) - 1) % groups, -1)
+
+
+def standard_error(replicates: np.ndarray) -> float:
+    return float(np.sqrt((len(replicates) - 1) * replicates.var()))
+
+
+def margin(error: float, freedom: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, (1 + LEVEL) / 2) * error)
+
+
+def t_test(estimate: float, error: float, freedom: float) -> float:
+    """The two-sided p-value. An estimate that is 0 but for floating-point error is no evidence."""
+    from scipy.special import stdtr
+
+    if abs(estimate) < 1e-10:
+        return 1.0
+    return float(2 * stdtr(freedom, -abs(estimate) / max(error, 1e-300)))
+
+
+def distance_interval(estimate: float, replicates: np.ndarray, offset: float = 0.0) -> tuple[float, float]:
+    half, centre = margin(standard_error(replicates), len(replicates) - 1), estimate + offset
+    if centre <= 1e-12:
+        return estimate - half, estimate + half
+    ratio = float(np.exp(min(half / centre, 50)))
+    return min(estimate, centre / ratio - offset), max(estimate, min(centre * ratio - offset, 1.0))
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's adjustment among the p-values that exist."""
+    order = np.argsort(p_values)[: np.isfinite(p_values).sum()]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)))
+    return adjusted

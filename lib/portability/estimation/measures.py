@@ -1,0 +1,191 @@
+"""The headline figures of one study. Whatever is unavailable is NaN, with a note that says why."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from portability.estimation import inference
+from portability.estimation.divergence import Divergence
+from portability.estimation.draws import Draws
+from portability.estimation.responsiveness import MOSTLY_SHARED, PARTS, Split, split
+from portability.estimation.shuffles import Shuffled, p_value, shuffle
+from portability.estimation.transfer import Scores, Transfer
+
+FIGURES = (
+    *("tv", "tv_low", "tv_high", "worst_tv", "worst_target", "noise_floor", "p_value"),
+    *("excess_loss", "excess_loss_floor", "loss_ratio", "oracle_loss"),
+    *("divergence", "divergence_low", "divergence_high", "divergence_p_value"),
+    *(f"{part}_share" for part in PARTS),
+    *("payoff_sd", "framing_sd", "interaction_sd", "payoff_p_value"),
+)
+
+Figures = dict[str, Any]
+
+
+def listed(names: list[Any], most: int = 5) -> str:
+    shown = sorted(map(str, names))
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+
+
+class Measures:
+    def __init__(self, draws: Draws, model: Any, permutations: int, seed: int) -> None:
+        self.draws, self.permutations = draws, permutations
+        self.transfer, self.divergence = Transfer(draws, model, seed), Divergence(draws)
+        self.exact = bool(draws.exact.all())
+        by_name = np.argsort(draws.source)
+        self.by_name, self.targets = by_name, by_name[self.transfer.is_target[by_name]]
+
+    @cached_property
+    def shuffled(self) -> Shuffled:
+        return shuffle(self.transfer, self.divergence, self.permutations)
+
+    @cached_property
+    def split(self) -> Split:
+        return split(self.draws)
+
+    @property
+    def untested(self) -> str | None:
+        """Why TV has no p-value, if it has none."""
+        if self.exact:
+            return "Nothing was sampled, so the noise floor is 0 and there are no p-values."
+        if not self.permutations:
+            return "No shuffles were asked for, so there is no noise floor and no permutation test."
+        if self.draws.shared < MOSTLY_SHARED:
+            return (
+                f"Only {self.draws.shared:.0%} of draws are at payoff points that framings share, "
+                "so TV has no noise floor and no valid test."
+            )
+        return None
+
+    def mean(self, by_framing: np.ndarray) -> np.ndarray:
+        """The mean over targets."""
+        return by_framing[..., self.transfer.is_target].mean(axis=-1)
+
+    def summary(self) -> tuple[Figures, list[str]]:
+        figures: Figures = dict.fromkeys(FIGURES, np.nan)
+        notes: list[str] = []
+        for part in (
+            self.transfer_figures,
+            self.tv_interval,
+            self.floors,
+            self._divergence,
+            self._responsiveness,
+        ):
+            figures |= part(notes)
+        return figures, notes
+
+    def transfer_figures(self, notes: list[str]) -> Figures:
+        scores, draws = self.transfer.observed, self.draws
+        worst = self.targets[scores.tv[0, self.targets].argmax()]
+        tv, transported, oracle = (float(self.mean(part[0])) for part in scores)
+        if len(self.targets) < len(draws.names):
+            lone = [draws.names[index] for index in np.flatnonzero(~self.transfer.is_target)]
+            notes.append(f"With one usable answer, these framings are sources only: {listed(lone)}.")
+        if self.exact and np.bincount(draws.framing).min() <= draws.design.shape[1] + 1:
+            notes.append("Some framing has so few points that its oracle may fit them perfectly.")
+        if not self.exact and draws.framing_size[self.targets].min() < 2 * (draws.design.shape[1] + 1):
+            notes.append("Some framing has under two answers for each coefficient, so its oracle is poor.")
+        if oracle < 1e-12:
+            notes.append("The oracle makes no error, so the loss ratio is undefined.")
+        return {
+            "tv": tv,
+            "worst_tv": float(scores.tv[0, worst]),
+            "worst_target": draws.names[worst],
+            "excess_loss": transported - oracle,
+            "loss_ratio": transported / oracle if oracle >= 1e-12 else np.nan,
+            "oracle_loss": oracle,
+        }
+
+    def tv_interval(self, notes: list[str]) -> Figures:
+        if len(self.targets) < inference.FEWEST_FRAMINGS:
+            notes.append(f"An interval for TV needs {inference.FEWEST_FRAMINGS} or more target framings.")
+            return {}
+        replicates = self.transfer.without(inference.leave_out(self.transfer.is_target))["tv"]
+        low, high = inference.distance_interval(float(self.mean(self.transfer.observed.tv[0])), replicates)
+        return {"tv_low": low, "tv_high": high}
+
+    def floors(self, notes: list[str]) -> Figures:
+        if self.untested:
+            notes.append(self.untested)
+            floor = 0.0 if self.exact else np.nan
+            return {"noise_floor": floor, "p_value": np.nan, "excess_loss_floor": floor}
+        if self.draws.shared < 1:
+            notes.append(
+                f"The shuffles move only the {self.draws.shared:.1%} of draws at shared payoff points."
+            )
+        if self.draws.exact.any():
+            notes.append("Only some cells are exact. They are shuffled apart from the sampled ones.")
+        tv = self.mean(self.shuffled.tv)
+        return {
+            "noise_floor": float(tv.mean()),
+            "p_value": float(p_value(self.mean(self.transfer.observed.tv[0]), tv)),
+            "excess_loss_floor": float(self.mean(self.shuffled.excess_loss).mean()),
+        }
+
+    def _divergence(self, notes: list[str]) -> Figures:
+        divergence, cells = self.divergence, len(self.draws.size)
+        if not divergence.available:
+            notes.append(
+                "The divergence needs two or more draws a cell, at payoff points that framings share."
+            )
+            return {}
+        if len(divergence.cells) < cells:
+            notes.append(
+                f"The divergence uses the {len(divergence.cells):,} of {cells:,} cells that have "
+                "repeated draws and a shared point."
+            )
+        figures = {"divergence": divergence.observed}
+        if self.permutations and not self.exact:
+            figures["divergence_p_value"] = float(p_value(divergence.observed, self.shuffled.divergence))
+        units = np.bincount(divergence.framing, minlength=len(self.draws.names)) > 0
+        if units.sum() < inference.FEWEST_FRAMINGS:
+            notes.append(
+                f"An interval for the divergence needs {inference.FEWEST_FRAMINGS} or more framings."
+            )
+            return figures
+        replicates = divergence.without(inference.leave_out(units))
+        low, high = inference.distance_interval(divergence.observed, replicates, divergence.noise)
+        return figures | {"divergence_low": low, "divergence_high": high}
+
+    def _responsiveness(self, notes: list[str]) -> Figures:
+        share, sd = self._shares(notes)
+        figures = {f"{part}_share": float(value) for part, value in zip(PARTS, share, strict=True)}
+        figures |= {f"{part}_sd": float(value) for part, value in zip(PARTS[:3], sd[:3], strict=True)}
+        return figures | {"payoff_p_value": self.split.payoff_p_value}
+
+    def _shares(self, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        variance = self.split.variance
+        total = np.nansum(variance)
+        notes += self.split.notes
+        if total == 0 and not np.isnan(variance).all():
+            notes.append("The mean action is constant, so there is no variation to split.")
+        return variance / (total or np.nan), np.sqrt(variance)
+
+    def responsiveness(self) -> pd.DataFrame:
+        notes: list[str] = []
+        share, sd = self._shares(notes)
+        note = np.where(np.isnan(share), " ".join(notes), "")
+        return pd.DataFrame({"source": PARTS, "share": share, "sd": sd, "note": note})
+
+    def by_target(self, scores: Scores) -> pd.DataFrame:
+        """One arrangement's scores, a row a target, in order of name."""
+        figures = {name: getattr(scores, name)[0] for name in ("tv", "excess_loss", *Scores._fields[1:])}
+        names = [self.draws.names[index] for index in self.targets]
+        return pd.DataFrame({"framing": names} | {name: row[self.targets] for name, row in figures.items()})
+
+    def target_table(self) -> pd.DataFrame:
+        table = self.by_target(self.transfer.observed)
+        if self.untested:
+            floor, p_values = np.full(len(table), 0.0 if self.exact else np.nan), np.full(len(table), np.nan)
+        else:
+            shuffled = self.shuffled.tv[:, self.targets]
+            floor, p_values = shuffled.mean(axis=0), p_value(table["tv"].to_numpy(), shuffled)
+        table.insert(2, "noise_floor", floor)
+        table.insert(3, "p_value", p_values)
+        table.insert(4, "p_holm", inference.holm(p_values))
+        if len(self.draws.kinds) == 1:
+            means = np.bincount(self.draws.framing, self.draws.means[:, 0]) / np.bincount(self.draws.framing)
+            table["mean_action"] = means[self.targets]
+        return table.assign(draws=self.draws.framing_size[self.targets])

@@ -1,0 +1,149 @@
+"""The transported model against the oracle.
+
+For a target framing, the transported model is fitted on source framings, each weighted equally. The oracle
+is fitted on the target: on four folds to predict the fifth, or on all of it where it is exact. Over the
+target's n draws, J_f = (1/n) Σ s(f(x)) s(a)ᵀ, TV = ½ Σ |J_transported − J_oracle|, and the loss is the mean
+squared error. With several channels, TV is the largest and the loss is half the sum.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from portability.estimation import limits
+from portability.estimation.dealing import FOLDS, Dealer, Deals, lay_slots, starts
+from portability.estimation.draws import MEAN, SPREAD, SQUARE, Draws, TooFewAnswers
+from portability.estimation.models import Groups, Predictor
+
+_BATCH = 40_000
+"""Slots handled at once: enough to hide Python's overhead, and few enough to stay in the cache."""
+
+
+class Scores(NamedTuple):
+    """Each is [deal or arrangement, framing]."""
+
+    tv: np.ndarray
+    transported_loss: np.ndarray
+    oracle_loss: np.ndarray
+
+    @property
+    def excess_loss(self) -> np.ndarray:
+        return self.transported_loss - self.oracle_loss
+
+
+def batches(total: int, width: int) -> Iterator[slice]:
+    step = max(1, _BATCH // width)
+    return (slice(start, min(start + step, total)) for start in range(0, total, step))
+
+
+class Transfer:
+    def __init__(self, draws: Draws, model: Any, seed: int) -> None:
+        self.draws, self.model, self.seed = draws, model, seed
+        self.framings = len(draws.names)
+        self._whole = np.bincount(draws.framing, ~draws.exact) == 0
+        self.is_target = self._whole | (draws.framing_size > 1)
+        if not self.is_target.any():
+            raise TooFewAnswers(
+                "Too few rows: no framing has two usable answers, so no oracle can be fitted."
+            )
+        self.slots = slots = lay_slots(draws, seed)
+        width = max(draws.design.shape[1], draws.grid.levels)
+        limits.check(
+            len(slots.cell) * width, limits.NUMBERS, "numbers in a fit", "Use fewer features or levels."
+        )
+        framing, point = draws.framing[slots.cell], draws.point[slots.cell]
+        self.by_framing = Groups(draws.design, point, slots.size, framing, self.framings)
+        self._by_fold = Groups(
+            draws.design, point, slots.size, framing * FOLDS + slots.fold, self.framings * FOLDS
+        )
+        self._bounds = starts(np.bincount(framing))
+
+    @cached_property
+    def _oracle(self) -> Predictor:
+        from scipy.sparse import csr_array
+
+        fits = np.arange(self.framings * FOLDS)
+        trains = np.where(self._whole[:, None, None], 1.0, 1 - np.eye(FOLDS))
+        folds = np.add.outer(fits - fits % FOLDS, np.arange(FOLDS))
+        weights = csr_array((trains.ravel(), folds.ravel(), np.arange(len(fits) + 1) * FOLDS))
+        which = np.where(np.repeat(self._whole, FOLDS), folds[:, 0], fits)
+        return self._by_fold.predictor(self.model, weights, which[None])
+
+    @cached_property
+    def _leave_one_out(self) -> Predictor:
+        return self._transported(~np.eye(self.framings, dtype=bool), np.arange(self.framings)[None])
+
+    def _transported(self, sources: np.ndarray, which: np.ndarray) -> Predictor:
+        return self.by_framing.predictor(self.model, sources / self.draws.framing_size, which)
+
+    @cached_property
+    def observed_deal(self) -> Deals:
+        dealer = Dealer(self.draws, self.slots, np.arange(len(self.draws.size)))
+        return dealer.deal(self.draws.rng(self.seed, "folds"), 1)
+
+    @cached_property
+    def _observed_oracle(self) -> list[np.ndarray]:
+        return [self._oracle(self.observed_deal.totals(kinds)[..., MEAN]) for kinds in self.draws.kinds]
+
+    @cached_property
+    def observed(self) -> Scores:
+        """Each framing as the target of all the others."""
+        return self.score([self._leave_one_out] * len(self.draws.kinds))
+
+    def shuffled(self, deals: Deals) -> Scores:
+        return self.score([self._leave_one_out] * len(self.draws.kinds), deals)
+
+    def from_sources(self, sources: np.ndarray) -> Scores:
+        """`sources[r, t]` marks the sources of target t in arrangement r. A length of 1 serves every target."""
+        parts = []
+        for batch in batches(len(sources), len(self.slots.size) + sources[0].size):
+            sets = sources[batch].reshape(-1, self.framings)
+            packed = np.ascontiguousarray(np.packbits(sets, axis=1))
+            keys = packed.view(f"V{packed.shape[1]}").ravel()
+            _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+            which = np.broadcast_to(which.reshape(-1, sources.shape[1]), (len(sources[batch]), self.framings))
+            parts.append(self.score([self._transported(sets[first], which)] * len(self.draws.kinds)))
+        return Scores(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def score(self, transported: list[Predictor], deals: Deals | None = None) -> Scores:
+        """Score one predictor a channel against the oracle, in these deals or in the observed data."""
+        parts = []
+        for channel, (kinds, predict) in enumerate(zip(self.draws.kinds, transported, strict=True)):
+            totals = (deals or self.observed_deal).totals(kinds)
+            actions = totals[..., MEAN]
+            oracle = self._oracle(actions) if deals else self._observed_oracle[channel]
+            predictions = predict(actions)
+            tv = np.abs(self.joint_gap(predictions, oracle, totals)).sum(axis=(2, 3)) / 2
+            parts.append(np.broadcast_arrays(tv, self._loss(predictions, totals), self._loss(oracle, totals)))
+        tv, *losses = np.stack(parts, axis=1)
+        # Rounding turns floating-point dust into the 0 that it stands for.
+        weight = self.draws.channel_weight
+        return Scores(
+            np.round(tv.max(axis=0), 13), *(np.round(part.sum(axis=0) * weight, 15) for part in losses)
+        )
+
+    def joint_gap(self, first: np.ndarray, second: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        """J_first − J_second: [deal, framing, predicted level, realised level]."""
+        gap = self.draws.grid.spread(first)
+        gap -= self.draws.grid.spread(second)
+        gap, realised = gap.transpose(1, 0, 2), totals[..., SPREAD]
+        runs = map(slice, self._bounds[:-1], self._bounds[1:])
+        joints = np.stack([gap[..., run] @ realised[:, run] for run in runs], axis=1)
+        return joints / self.draws.framing_size[:, None, None]
+
+    def _loss(self, predictions: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        errors = predictions * (predictions * self.slots.size - 2 * totals[..., MEAN]) + totals[..., SQUARE]
+        return np.maximum(np.add.reduceat(errors, self._bounds[:-1], axis=1), 0) / self.draws.framing_size
+
+    def without(self, kept: np.ndarray) -> dict[str, np.ndarray]:
+        """The mean TV and excess loss of each smaller study `kept[r]`, its transported models refitted."""
+        others = ~np.eye(self.framings, dtype=bool)
+        parts = [self.from_sources(kept[batch, None] & others) for batch in batches(len(kept), others.size)]
+        scores = Scores(*map(np.concatenate, zip(*parts, strict=True)))
+        counted = kept & self.is_target
+        return {
+            name: (getattr(scores, name) * counted).sum(axis=1) / counted.sum(axis=1)
+            for name in ("tv", "excess_loss")
+        }
