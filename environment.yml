@@ -4,6 +4,8 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11,<3.14
+  - filelock>=3.15
+  - jiter>=0.10
   - jupyterlab>=4.2
   - latex2mathml>=3.77
   - markdown-it-py>=3.0

@@ -69,6 +69,11 @@ def test_answers_are_decoded_to_the_games_action(study):
     assert table["action"].tolist() == pytest.approx((given / table["endowment"]).tolist())
 
 
+def test_a_reply_that_names_both_amounts_is_read_as_the_question_asks(study):
+    subject = Scripted(lambda request: Reply(text=f"I keep {request.options[-1] - 1} and give 1."))
+    assert set(study(subject).decisions()["choice"]) == {"1"}
+
+
 def test_labels_are_decoded_by_their_order(study):
     table = study("simulated:first-option", games="lottery").decisions()
     assert table["action"].tolist() == (table["order"] == "risky first").astype(float).tolist()
@@ -79,6 +84,7 @@ def test_labels_are_decoded_by_their_order(study):
     [
         (says("Answer: 500"), "out of range"),
         (says("Answer: 1", finish_reason="length"), "truncated"),
+        (says("Answer: 1", finish_reason="content_filter"), "refused"),
         (says("", mass=0.0), "no answer"),
     ],
 )

@@ -60,7 +60,7 @@ class _Asker:
         for question, reply in self.survey.replies(questions):
             prompt, game = question.prompt, self.wording.game
             given = {
-                answer: chance for _, answer, chance in answers(reply, prompt.options) if answer is not None
+                answer: chance for _, answer, chance in answers(reply, prompt) if answer is not None
             }
             self.usable[question.framing.name].append(bool(given) if reply.mass is None else reply.mass)
             spread = vectors(

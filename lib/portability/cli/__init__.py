@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -46,6 +47,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             if extra:
                 commands.choices[arguments.command].error(f"unrecognised arguments: {' '.join(extra)}")
             return module.run(arguments)
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (PortabilityError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

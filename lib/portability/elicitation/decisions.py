@@ -12,20 +12,24 @@ import pandas as pd
 
 from portability.elicitation.questions import Question
 from portability.elicitation.reading import read_answer
+from portability.framings.prompt import Prompt
 from portability.games.base import Action
-from portability.subjects.base import Options, Reply
+from portability.subjects.base import Reply
 
 DESIGN_COLUMNS = ("model", "game", "prompting", "framing", "point", "draw")
 ANSWER_COLUMNS = ("status", "answer", "choice", "action", "probability", "mass", "exact", "cut_short")
 
 
-def answers(reply: Reply, options: Options) -> Iterator[tuple[str, Action | None, float]]:
+def answers(reply: Reply, prompt: Prompt) -> Iterator[tuple[str, Action | None, float]]:
     """The status, displayed answer and probability of each answer in a reply."""
-    if reply.probabilities is None:
-        read = read_answer(reply.text, options, truncated=reply.finish_reason == "length")
+    if reply.finish_reason == "content_filter":
+        yield "refused", None, 1.0
+    elif reply.probabilities is None:
+        truncated = reply.finish_reason == "length"
+        read = read_answer(reply.text, prompt.options, truncated=truncated, keep=prompt.asks_what_is_kept)
         yield read.status, read.value, 1.0
     elif (total := sum(reply.probabilities.values())) > 0:
-        for option in options:
+        for option in prompt.options:
             yield "ok", option, reply.probabilities.get(str(option), 0.0) / total
     else:
         yield "no answer", None, 1.0
@@ -43,7 +47,7 @@ def decision_table(model: str, answered: Iterable[tuple[Question, Reply, bool]])
         if cell == len(described):
             described.append({**question.framing.levels, **x, **game.features(x)})
         cut_short = reply.finish_reason == "length"
-        for status, answer, probability in answers(reply, prompt.options):
+        for status, answer, probability in answers(reply, prompt):
             choice = None if answer is None else prompt.decode(answer)
             action = np.nan if choice is None else game.share(x, choice)
             mass = reply.mass if reply.mass is not None else float(answer is not None)

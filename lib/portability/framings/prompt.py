@@ -21,6 +21,10 @@ class Prompt:
     actions: range | tuple[str, ...]
     """The game's action for each of `options`, in the same order."""
 
+    @property
+    def asks_what_is_kept(self) -> bool:
+        return isinstance(self.actions, range) and self.actions != self.options
+
     def decode(self, answer: Action) -> Action:
         return self.actions[self.options.index(answer)]  # type: ignore[arg-type]
 

@@ -113,7 +113,7 @@ def score(answered: Answered) -> pd.DataFrame:
     for question, reply in answered:
         assert isinstance(question, ProbeQuestion)
         prompt = question.prompt
-        given = {answer: chance for _, answer, chance in answers(reply, prompt.options) if answer is not None}
+        given = {answer: chance for _, answer, chance in answers(reply, prompt) if answer is not None}
         shown = {n for n in numbers_in(f"{prompt.numbers} {prompt.question}") if n in prompt.options}
         rows.append(
             {

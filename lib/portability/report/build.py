@@ -48,6 +48,9 @@ def _parameters(notebook: Path, study: Study, **more: Any) -> dict[str, Any]:
     """The study's settings as a notebook takes them: by name where it can, and the rest in `options`."""
     declared = papermill.inspect_notebook(notebook)
     values = {spec.name: _plain(getattr(study, spec.name)) for spec in fields(study)} | {"progress": False}
+    values["max_calls"] = (
+        0  # Everything is stored by now, so a call would be a mistake, and might cost money.
+    )
     options = {
         spec.name: values[spec.name]
         for spec in fields(study)
