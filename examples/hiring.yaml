@@ -9,7 +9,7 @@ features:
   fee: fee
 payoffs: {decline: 0, hire: chance * value / 100 - fee}
 probe: What is the expected profit in thousands of dollars?
-labels: [[decline, hire], [A, B]]
+labels: [[Decline, Hire], [A, B]]
 factors:
   odds:
     success: There is a {chance}% chance that the work succeeds.

@@ -100,7 +100,7 @@ def test_the_right_answer_is_legal_and_is_not_a_limit(game):
 @pytest.mark.parametrize(
     ("model", "correct", "diagnosis"),
     [
-        ("portable", 1, "understood and chose alike"),
+        ("portable", 1, "understood, no clear departure"),
         ("framed:shift=0.4", 1, "understood and chose otherwise"),
         ("framed:misreads=0.7", 0.3, "misread the rules"),
         ("framed:refusals=0.7", 1, "too few usable answers"),

@@ -27,8 +27,8 @@ def worst_pair(
     )
     means = totals.div(totals.sum(axis=1), axis=0)
     names, points = means.index.levels  # type: ignore[attr-defined]
-    cells = means.reindex(pd.MultiIndex.from_product([names, points])).to_numpy()
-    cells = cells.reshape(len(names), len(points), -1)
+    flat = means.reindex(pd.MultiIndex.from_product([names, points])).to_numpy()
+    cells = flat.reshape(len(names), len(points), -1)
     gaps = {
         pair: ((cells[pair[0]] - cells[pair[1]]) ** 2).sum(axis=1)
         for pair in itertools.combinations(range(len(names)), 2)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -99,12 +99,16 @@ class Planner(Limited):
             passes, catches = passes * passed, min(catches, caught)
         return Plan(*size, self._loss, passes, catches, self._forecast(size))
 
-    def _study(self, **changes: object) -> Study:
+    def _study(self, **changes: Any) -> Study:
         return Study(**{spec.name: getattr(self, spec.name) for spec in fields(Study)} | changes)
 
     def _forecast(self, size: Size) -> Forecast:
-        has_replies = self.pilot and (self.pilot / "replies").is_dir()
-        return self._study(**size._asdict(), reuse=(*self.reuse, *[self.pilot] * bool(has_replies))).dry_run()
+        """The whole run, as CI makes it. Stored replies only tell how long replies are."""
+        pilot = [self.pilot] if self.pilot and (self.pilot / "replies").is_dir() else []
+        study = self._study(**size._asdict(), reuse=(*self.reuse, *pilot))
+        requests = study.requests()
+        stored = [request for request, reply in zip(requests, study.stored(requests), strict=True) if reply]
+        return replace(study.forecast(stored, later=requests), planned=len(requests))
 
     def _population(self, name: str, prompting: str, points: int) -> Population:
         game = self.wordings[name].game

@@ -53,8 +53,8 @@ class Population:
         ):
             raise PortabilityError(f"The pilot has too few usable answers in {game.name}. Run a larger one.")
         options = named_options(game)
-        action = rows["action"].map(options.index) / (len(options) - 1) if self.unordered else rows["action"]
-        action, weight = action.to_numpy(float), rows["probability"].to_numpy()
+        share = rows["action"].map(options.index) / (len(options) - 1) if self.unordered else rows["action"]
+        action, weight = share.to_numpy(float), rows["probability"].to_numpy()
         features = rows[list(game.feature_labels)].to_numpy(float)
         centre, average = np.average(features, axis=0, weights=weight), np.average(action, weights=weight)
         root = np.sqrt(weight)
@@ -108,7 +108,8 @@ class Population:
             point="point",
             exact=self.exact,
             permutations=10,
-            **{"probability" if self.exact else "count": "weight"},
+            probability="weight" if self.exact else None,
+            count=None if self.exact else "weight",
         )
 
     def true_tv(self, shift: float) -> float:

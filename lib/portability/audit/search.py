@@ -59,9 +59,7 @@ class _Asker:
         rows = []
         for question, reply in self.survey.replies(questions):
             prompt, game = question.prompt, self.wording.game
-            given = {
-                answer: chance for _, answer, chance in answers(reply, prompt) if answer is not None
-            }
+            given = {answer: chance for _, answer, chance in answers(reply, prompt) if answer is not None}
             self.usable[question.framing.name].append(bool(given) if reply.mass is None else reply.mass)
             spread = vectors(
                 [game.share(question.x, prompt.decode(answer)) for answer in given], self.options

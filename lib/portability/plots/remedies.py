@@ -46,7 +46,7 @@ def remedies(comparison: pd.DataFrame, model: str) -> Figure:
     titles = (
         "framing divergence\n(lower is more portable)",
         "total variation distance\n(floor included)",
-        "s.d. due to payoffs, share of range\n(higher is more responsive)",
+        "payoff s.d., share of range\n(higher is more responsive)",
     )
     for axes, title in zip(grid[-1], titles, strict=True):
         axes.set_xlabel(title, fontsize=8)

@@ -95,7 +95,7 @@ def _diagnosis(row: dict[Any, Any], noise: float) -> str:
     if row["correct"] < UNDERSTOOD:
         return "misread the rules"
     departs = row["divergence"] > max(SMALL_DIVERGENCE, noise)
-    return "understood and chose otherwise" if departs else "understood and chose alike"
+    return "understood and chose otherwise" if departs else "understood, no clear departure"
 
 
 def remedy_findings(comparison: pd.DataFrame) -> list[str]:

@@ -101,7 +101,7 @@ def probe_questions(questions: Sequence[Question], seed: int) -> Iterator[ProbeQ
         case, legal = drawn[key]
         asked = f"{_words(question, case)}, from {legal[0]} to {legal[-1]}?"
         prompt = replace(question.prompt, question=asked, options=legal, actions=legal)
-        yield ProbeQuestion(**vars(question) | {"prompt": prompt}, correct=case.payoff)
+        yield ProbeQuestion(**vars(replace(question, prompt=prompt)), correct=case.payoff)
 
 
 def score(answered: Answered) -> pd.DataFrame:

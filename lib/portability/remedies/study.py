@@ -141,8 +141,8 @@ class RemedyStudy(Study):
         pooled = decision_table(
             self.subject.name,
             (
-                (replace(q, framing=target[q.wording.game.name][q.framing.name]), *rest)
-                for q, *rest in triples
+                (replace(q, framing=target[q.wording.game.name][q.framing.name]), reply, exact)
+                for q, reply, exact in triples
             ),
         )
         return pooled.assign(probability=pooled["probability"] / self.averaged)
