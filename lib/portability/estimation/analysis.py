@@ -1,5 +1,6 @@
 """One group of decisions, and everything that can be asked of it."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -7,13 +8,19 @@ import numpy as np
 import pandas as pd
 
 from portability import settings
-from portability.estimation import columns
+from portability.errors import PortabilityError
+from portability.estimation import columns, sources
+from portability.estimation.crossing import check_alike, transfer_between
 from portability.estimation.decisions import Decisions, Roles
 from portability.estimation.draws import TooFewAnswers, gather
-from portability.estimation.learners import read_model
+from portability.estimation.factors import Factors, factor_effects, factor_tree, framing_means
+from portability.estimation.learners import MODELS, read_model
 from portability.estimation.measures import FIGURES, Measures
 from portability.estimation.report import describe
-from portability.estimation.scale import Grid, Scale, read_scale
+from portability.estimation.scale import Grid, Scale, common_scales, read_scale
+from portability.estimation.sensitivity import sensitivity
+from portability.estimation.sources import forecast
+from portability.estimation.worst import worst_pair
 
 
 class Analysis:
@@ -68,7 +75,11 @@ class Analysis:
 
     @cached_property
     def _measures(self) -> Measures:
-        return Measures(gather(self._decisions, self._grid), self._model, self._permutations, self._seed)
+        return self._variant()
+
+    def _variant(self, scale: Scale | None = None, keep: Any = slice(None)) -> Measures:
+        draws = gather(self._decisions, self._grid, scale, keep)
+        return Measures(draws, self._model, self._permutations, self._seed)
 
     @cached_property
     def _summary(self) -> dict[str, Any]:
@@ -95,5 +106,85 @@ class Analysis:
         return self._measures.responsiveness()
 
     def unusable(self) -> pd.DataFrame:
-        """For each `framing`, the draws `asked`, those left `blank`, and the `unusable_share` of probability."""
+        """By `framing`: the draws `asked`, those left `blank`, and the `unusable_share` of probability."""
         return self._decisions.unusable()
+
+    def _factors(self, names: Any) -> Factors:
+        if not columns.names(names):
+            raise PortabilityError("Name at least one column that is constant within a framing.")
+        factors = {}
+        for name in columns.names(names):
+            level, levels = self._decisions.factor(name)
+            present, level = np.unique(level[self._measures.draws.source], return_inverse=True)
+            factors[name] = level, [levels[index] for index in present]
+        return factors
+
+    @cached_property
+    def _framing_means(self) -> dict[Any, np.ndarray]:
+        return framing_means(self._measures.draws, self._decisions.scale.options)
+
+    def factor_effects(self, factors: Any) -> pd.DataFrame:
+        """A row for each `factor` and `level`: its `effect` on the mean action against the average level,
+        with a 95% interval (`low`, `high`). `p_value` and `p_holm` test the factor as a whole.
+        """
+        return factor_effects(self._framing_means, self._factors(factors))
+
+    def factor_tree(self, factors: Any) -> pd.DataFrame:
+        """The leaves of a shallow tree: a `rule`, its `framings` and their `mean_action`. It tests nothing."""
+        return factor_tree(self._framing_means, self._factors(factors))
+
+    def transfer_matrix(self, measure: str = "tv") -> pd.DataFrame:
+        """TV (or "excess_loss") from each single source (rows) to each target. The diagonal is NaN."""
+        return sources.transfer_matrix(self._measures, _read_measure(measure))
+
+    def worst_pair(self) -> pd.DataFrame:
+        """Two rows: each `framing` of the most divergent pair, at the `point` where they differ most."""
+        return worst_pair(self._decisions, self._measures.draws)
+
+    def _alike(self, names: Any) -> np.ndarray:
+        return np.all([level[:, None] == level for level, _ in self._factors(names).values()], axis=0)
+
+    def held_out(self, column: Any) -> pd.DataFrame:
+        """A row a target, with no source that shares its level of `column`. `tv_all_sources` is the usual TV."""
+        return sources.restricted(self._measures, ~self._alike(column))
+
+    def held_fixed(self, columns: Any) -> pd.DataFrame:
+        """As `held_out`, but with only the sources that share the target's level of all these columns."""
+        return sources.restricted(self._measures, self._alike(columns))
+
+    def by_sources(self) -> pd.DataFrame:
+        """Mean `tv` and `excess_loss` by number of `sources`, with the 10% and 90% quantiles of transfers."""
+        return sources.by_sources(self._measures)
+
+    def forecast(self, sources: int = 1, quantile: float = 0.95, measure: str = "tv") -> pd.DataFrame:
+        """One row: the `upper` and `lower` limits for an unseen framing, and their guaranteed coverage.
+
+        The guarantee is for framings drawn independently. For a balanced selection it is approximate.
+        """
+        return forecast(self._measures, sources, quantile, _read_measure(measure))
+
+    def transfer_to(self, other: "Analysis") -> pd.DataFrame:
+        """A row for each target of `other`, predicted from this subject's other framings.
+
+        `own_tv` and `own_excess_loss` are what `other` reaches from its own other framings.
+        """
+        if not isinstance(other, Analysis):
+            raise PortabilityError(f"transfer_to takes another Analysis, not a {type(other).__name__}.")
+        check_alike(self._decisions, other._decisions)
+        own, theirs = common_scales(self._decisions.scale, other._decisions.scale)
+        return transfer_between(
+            (self._decisions, other._decisions), self._variant(own), other._variant(theirs)
+        )
+
+    def sensitivity(
+        self, models: Sequence[Any] = MODELS, levels: Sequence[int] = (2, 3, 5, 11), permutations: int = 19
+    ) -> pd.DataFrame:
+        """TV and its floor as the model, the grid and the rounding change, one at a time.
+
+        The first row is the analysis as it stands. Few shuffles are enough for a floor.
+        """
+        return sensitivity(self._decisions, self._measures, models, levels, permutations)
+
+
+def _read_measure(measure: str) -> str:
+    return settings.read_setting("measure", measure, settings.one_of("measure", sources.MEASURES))

@@ -14,9 +14,11 @@ from portability.estimation.draws import MEAN, SPREAD, Draws
 
 
 class Divergence:
-    def __init__(self, draws: Draws) -> None:
+    """If not `corrected`, cells of one draw count too, and their noise stays in the figure."""
+
+    def __init__(self, draws: Draws, corrected: bool = True) -> None:
         self.draws = draws
-        usable = draws.exact | (draws.size > 1)
+        usable = draws.exact | (draws.size > corrected)
         usable &= np.bincount(draws.point, usable)[draws.point] > 1
         self.cells = np.flatnonzero(usable)[np.argsort(draws.point[usable], kind="stable")]
         self.available = bool(len(self.cells))
@@ -85,3 +87,12 @@ class Divergence:
         cross = sum((table(level) @ table(level).T).toarray() for level in p.T)
         shared = (present @ present.T).toarray()
         return ((own + own.T) / 2 - cross) / np.where(shared > 0, shared, np.nan), shared
+
+    def by_point(self, first: int, second: int) -> tuple[np.ndarray, np.ndarray]:
+        """Two framings' cells [2, point] at the points that they share, and their divergence at each."""
+        p, length, noise = (part[0] for part in self._observed)
+        own = [np.flatnonzero(self.framing == framing) for framing in (first, second)]
+        points = [self.draws.point[self.cells[places]] for places in own]
+        _, one, other = np.intersect1d(points[0], points[1], return_indices=True)
+        pair = np.array([own[0][one], own[1][other]])
+        return self.cells[pair], (length - noise)[pair].mean(axis=0) - p[pair].prod(axis=0).sum(axis=1)

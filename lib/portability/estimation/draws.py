@@ -75,7 +75,7 @@ class Draws:
 
     @property
     def channel_weight(self) -> float:
-        """Squared errors over several options are summed and halved, which for two is the usual Brier score."""
+        """Squared errors are summed over options and halved: for two, the usual Brier score."""
         return 1.0 if len(self.kinds) == 1 else 0.5
 
 

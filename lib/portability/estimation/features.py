@@ -13,7 +13,7 @@ from portability.estimation import columns, limits
 
 
 def read_features(data: pd.DataFrame, names: Sequence[Any]) -> list[np.ndarray]:
-    """Each feature as floats, or as integer codes if it holds labels. One that is wholly blank is constant."""
+    """Each feature as floats, or as integer codes if it holds labels. A wholly blank one is constant."""
     features = []
     for name in names:
         values = columns.column(data, name)

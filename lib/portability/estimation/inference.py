@@ -16,7 +16,7 @@ _MOST_GROUPS = 48
 
 
 def leave_out(units: np.ndarray) -> np.ndarray:
-    """Which framings each jackknife study keeps: [study, framing]. Only those marked in `units` are dropped."""
+    """Which framings each jackknife study keeps: [study, framing]. Only `units` are dropped."""
     groups = min(int(units.sum()), _MOST_GROUPS)
     return np.arange(groups)[:, None] != np.where(units, (np.cumsum(units) - 1) % groups, -1)
 

@@ -63,6 +63,12 @@ class Measures:
         """The mean over targets."""
         return by_framing[..., self.transfer.is_target].mean(axis=-1)
 
+    def without(self, kept: np.ndarray, measure: str) -> np.ndarray:
+        """A measure in each smaller study `kept[r]`."""
+        return (
+            self.divergence.without(kept) if measure == "divergence" else self.transfer.without(kept)[measure]
+        )
+
     def summary(self) -> tuple[Figures, list[str]]:
         figures: Figures = dict.fromkeys(FIGURES, np.nan)
         notes: list[str] = []

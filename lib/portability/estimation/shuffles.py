@@ -5,12 +5,13 @@ A shuffle that ties with the observed figure, up to floating-point error, counts
 Where only some cells are exact, exact and sampled draws are shuffled apart.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from portability.estimation.columns import combine
-from portability.estimation.dealing import Dealer
+from portability.estimation.dealing import Dealer, Deals
 from portability.estimation.divergence import Divergence
 from portability.estimation.transfer import Transfer, batches
 
@@ -23,16 +24,23 @@ class Shuffled(NamedTuple):
     divergence: np.ndarray  # [shuffle]
 
 
-def shuffler(transfer: Transfer) -> Dealer:
+def _deals(transfer: Transfer, permutations: int) -> Iterator[Deals]:
     draws = transfer.draws
-    return Dealer(draws, transfer.slots, combine(draws.point, draws.exact)[0])
+    dealer = Dealer(draws, transfer.slots, combine(draws.point, draws.exact)[0])
+    rng = draws.rng(transfer.seed, "shuffles")
+    return (dealer.deal(rng, batch.stop - batch.start) for batch in batches(permutations, dealer.width))
+
+
+def floor_from(transfer: Transfer, sources: np.ndarray, permutations: int) -> np.ndarray:
+    """Each target's noise floor, when `sources[t]` marks the sources of target t."""
+    predictors = [transfer.transported(sources, np.arange(len(sources))[None])] * len(transfer.draws.kinds)
+    shuffled = [transfer.score(predictors, deals).tv for deals in _deals(transfer, permutations)]
+    return np.concatenate(shuffled).mean(axis=0)
 
 
 def shuffle(transfer: Transfer, divergence: Divergence, permutations: int) -> Shuffled:
-    dealer, rng = shuffler(transfer), transfer.draws.rng(transfer.seed, "shuffles")
     parts = []
-    for batch in batches(permutations, dealer.width):
-        deals = dealer.deal(rng, batch.stop - batch.start)
+    for deals in _deals(transfer, permutations):
         scores = transfer.shuffled(deals)
         diverged = divergence.shuffled(deals, transfer.slots) if divergence.available else np.empty(0)
         parts.append((scores.tv, scores.excess_loss, diverged))

@@ -73,9 +73,9 @@ class Transfer:
 
     @cached_property
     def _leave_one_out(self) -> Predictor:
-        return self._transported(~np.eye(self.framings, dtype=bool), np.arange(self.framings)[None])
+        return self.transported(~np.eye(self.framings, dtype=bool), np.arange(self.framings)[None])
 
-    def _transported(self, sources: np.ndarray, which: np.ndarray) -> Predictor:
+    def transported(self, sources: np.ndarray, which: np.ndarray) -> Predictor:
         return self.by_framing.predictor(self.model, sources / self.draws.framing_size, which)
 
     @cached_property
@@ -96,7 +96,7 @@ class Transfer:
         return self.score([self._leave_one_out] * len(self.draws.kinds), deals)
 
     def from_sources(self, sources: np.ndarray) -> Scores:
-        """`sources[r, t]` marks the sources of target t in arrangement r. A length of 1 serves every target."""
+        """`sources[r, t]` marks target t's sources in arrangement r. A length of 1 serves every target."""
         parts = []
         for batch in batches(len(sources), len(self.slots.size) + sources[0].size):
             sets = sources[batch].reshape(-1, self.framings)
@@ -104,7 +104,7 @@ class Transfer:
             keys = packed.view(f"V{packed.shape[1]}").ravel()
             _, first, which = np.unique(keys, return_index=True, return_inverse=True)
             which = np.broadcast_to(which.reshape(-1, sources.shape[1]), (len(sources[batch]), self.framings))
-            parts.append(self.score([self._transported(sets[first], which)] * len(self.draws.kinds)))
+            parts.append(self.score([self.transported(sets[first], which)] * len(self.draws.kinds)))
         return Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
     def score(self, transported: list[Predictor], deals: Deals | None = None) -> Scores:

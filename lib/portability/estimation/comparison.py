@@ -1,0 +1,124 @@
+"""Paired comparisons: two conditions on the cells that both have, with the framing as the unit.
+
+The jackknife drops a framing from both conditions at once, so what the two share cancels. TV and excess loss
+carry a bias that depends on the number of draws, so they are not compared between conditions that differ in
+it. The divergence has no such bias.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from portability import settings
+from portability.errors import PortabilityError
+from portability.estimation import inference
+from portability.estimation.analysis import Analysis
+from portability.estimation.crossing import check_alike
+from portability.estimation.draws import TooFewAnswers
+from portability.estimation.measures import Measures
+from portability.estimation.scale import common_scales
+from portability.estimation.sources import MEASURES
+
+_FIGURES = ("first", "second", "difference", "low", "high", "p_value", "p_holm")
+_LIKE_DRAWS = 1.25
+
+
+def compare(pairs: Mapping[str, tuple[Analysis, Analysis]], measure: str = "divergence") -> pd.DataFrame:
+    """A row for each named pair: `first`, `second`, their `difference` (first − second) with its 95% interval
+    (`low`, `high`), `p_value`, and `p_holm` adjusted across the pairs. `note` says why a figure is NaN.
+
+    `measure` is "divergence", "tv" or "excess_loss".
+    """
+    measure = settings.read_setting("measure", measure, settings.one_of("measure", ("divergence", *MEASURES)))
+    if not isinstance(pairs, Mapping) or not all(map(_is_pair, pairs.values())):
+        raise PortabilityError(
+            "compare takes a mapping from a name to two analyses: {'name': (first, second)}."
+        )
+    rows = []
+    for name, pair in pairs.items():
+        row = {"comparison": name, "measure": measure, "framings": 0, "points": 0}
+        try:
+            row |= _compare(*_matched(pair, measure), measure)
+        except TooFewAnswers:
+            needs = " with repeated draws or exact scores" if measure == "divergence" else ""
+            row["note"] = f"The two share too few framings and payoff points{needs}."
+        rows.append(row)
+    table = pd.DataFrame(rows, columns=["comparison", "measure", *_FIGURES, "framings", "points", "note"])
+    return table.assign(p_holm=inference.holm(table["p_value"].to_numpy(dtype=float)))
+
+
+def _is_pair(pair: Any) -> bool:
+    return (
+        isinstance(pair, tuple | list) and len(pair) == 2 and all(isinstance(one, Analysis) for one in pair)
+    )
+
+
+def _cells(analysis: Analysis, measure: str, order: list[Any]) -> dict[tuple[Any, ...], int]:
+    """The cells that the measure can use, by framing and point, with their numbers in this analysis."""
+    draws, table = analysis._measures.draws, analysis._decisions.point_table
+    described = table[order].astype(object)
+    points = list(described.where(described.notna(), None).itertuples(index=False, name=None))
+    usable = draws.exact | (draws.size > (measure == "divergence"))
+    return {
+        (draws.names[framing], points[point]): draws.source[framing] + _stride(analysis) * draws.points[point]
+        for framing, point in zip(draws.framing[usable], draws.point[usable], strict=True)
+    }
+
+
+def _stride(analysis: Analysis) -> int:
+    return len(analysis._decisions.framings)
+
+
+def _matched(pair: tuple[Analysis, Analysis], measure: str) -> list[Measures]:
+    first, second = (one._decisions for one in pair)
+    check_alike(first, second)
+    if pair[0]._grid != pair[1]._grid:
+        raise PortabilityError("Figures on different grids are not comparable. Use one levels and rounding.")
+    if first.roles.point != second.roles.point:
+        raise PortabilityError("The two analyses name their payoff points differently. Give both one point.")
+    cells = [_cells(one, measure, list(first.point_table)) for one in pair]
+    shared = cells[0].keys() & cells[1].keys()
+    matched = []
+    for one, own, scale in zip(pair, cells, common_scales(first.scale, second.scale), strict=True):
+        numbers = one._decisions.framing + _stride(one) * one._decisions.point
+        matched.append(one._variant(scale=scale, keep=np.isin(numbers, [own[cell] for cell in shared])))
+    return matched
+
+
+def _compare(first: Measures, second: Measures, measure: str) -> dict[str, Any]:
+    names = first.draws.names
+    place = [names.index(name) for name in second.draws.names]
+    if measure == "divergence":
+        if not first.divergence.available:
+            raise TooFewAnswers
+        units = np.bincount(first.divergence.framing, minlength=len(names)) > 0
+        values = [one.divergence.observed for one in (first, second)]
+    else:
+        units = first.transfer.is_target & second.transfer.is_target[np.argsort(place)]
+        values = [float(one.mean(getattr(one.transfer.observed, measure)[0])) for one in (first, second)]
+    row = {
+        "first": values[0],
+        "second": values[1],
+        "framings": units.sum(),
+        "points": len(first.draws.points),
+    }
+    if measure != "divergence" and (unfair := _unfair(first, second)):
+        return row | {"note": f"{unfair}, so their noise floors differ. Compare them on the divergence."}
+    row["difference"] = difference = values[0] - values[1]
+    if units.sum() < inference.FEWEST_FRAMINGS:
+        return row | {"note": f"An interval needs {inference.FEWEST_FRAMINGS} or more shared framings."}
+    kept = inference.leave_out(units)
+    replicates = first.without(kept, measure) - second.without(kept[:, place], measure)
+    error, freedom = inference.standard_error(replicates), len(kept) - 1
+    half = inference.margin(error, freedom)
+    row |= {"low": difference - half, "high": difference + half}
+    return row | {"p_value": inference.t_test(difference, error, freedom), "note": ""}
+
+
+def _unfair(first: Measures, second: Measures) -> str | None:
+    if first.draws.exact.sum() != second.draws.exact.sum():
+        return "One condition is exact where the other is sampled"
+    fewer, more = sorted(one.draws.size.sum() for one in (first, second))
+    return f"One condition has {fewer:,} draws and the other {more:,}" if more > _LIKE_DRAWS * fewer else None

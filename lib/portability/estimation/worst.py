@@ -1,0 +1,35 @@
+"""The two framings that differ most, and the payoff point at which they do."""
+
+import numpy as np
+import pandas as pd
+
+from portability.errors import PortabilityError
+from portability.estimation.decisions import Decisions
+from portability.estimation.divergence import Divergence
+from portability.estimation.draws import Draws
+
+
+def worst_pair(decisions: Decisions, draws: Draws) -> pd.DataFrame:
+    divergence = Divergence(draws)
+    note = "" if draws.exact.all() else "The largest of many noisy distances overstates the true one."
+    if not divergence.available:
+        divergence = Divergence(draws, corrected=False)
+        note += " With one draw a cell, these distances include the sampling noise."
+    if not divergence.available:
+        raise PortabilityError("No two framings share a payoff point, so there is no pair to show.")
+    by_name = np.argsort(draws.source)
+    distances = np.round(divergence.by_pair()[0][np.ix_(by_name, by_name)], 12)
+    distances[np.tril_indices(len(by_name))] = np.nan
+    places = np.unravel_index(np.nanargmax(distances), distances.shape)
+    pair = by_name[list(places)]
+    cells, apart = divergence.by_point(*pair)
+    cells = cells[:, np.round(apart, 12).argmax()]
+    point = draws.points[draws.point[cells]]
+    table = {"framing": [draws.names[index] for index in pair]}
+    described = decisions.point_table.loc[point].reset_index(drop=True)
+    named = point if decisions.roles.point is None else described.pop(decisions.roles.point)
+    options = decisions.scale.options
+    means = ["mean_action"] if len(options) < 3 else [f"share_{option}" for option in options]
+    figures = dict(zip(means, draws.means[cells].T, strict=True))
+    figures |= {"point_divergence": apart.max(), "divergence": distances[places], "note": note}
+    return pd.DataFrame(table | {"point": named} | figures).join(described, rsuffix="_feature")
