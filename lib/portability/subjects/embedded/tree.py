@@ -16,7 +16,7 @@ from portability.subjects.embedded.network import Network
 from portability.subjects.embedded.query import Query, Tokens, common_length
 
 _PASS_READS = 384
-_STEP_ROWS = 16
+_STEP_ROWS = 8
 _RESERVED = 16
 
 
