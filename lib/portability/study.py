@@ -114,9 +114,16 @@ class Study(Interview):
         """The analysis of one game under one prompting. `options` go to `Analysis`."""
         name = _only("game", game, list(self.wordings))
         prompting = _only("prompting", prompting and _prompting(prompting), self.prompting)
+        if not options and (name, prompting) in self._analyses:
+            return self._analyses[name, prompting]
         table = self._decisions
         chosen = table[(table["game"] == name) & (table["prompting"] == prompting)]
-        return analyse(chosen, self.wordings[name], **{"seed": self.seed} | options)
+        analysis = analyse(chosen, self.wordings[name], **{"seed": self.seed} | options)
+        return analysis if options else self._analyses.setdefault((name, prompting), analysis)
+
+    @cached_property
+    def _analyses(self) -> "dict[tuple[str, str], Analysis]":
+        return {}
 
     def estimate(self, **options: Any) -> pd.DataFrame:
         """A row of results for each game and prompting. `options` go to `Analysis`."""

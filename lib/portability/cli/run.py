@@ -4,6 +4,7 @@ import argparse
 
 from portability.cli import elicit
 from portability.cli.flags import dry_run, given_settings
+from portability.errors import PortabilityError
 from portability.report.build import build_report, require_own_folder
 from portability.report.results import findings, results_table
 from portability.study import Study
@@ -22,5 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     write_csv(results, study.folder / "results.csv")
     print(f"\n{results_table(results).to_string(index=False)}\n")
     print(*findings(results), sep="\n", end="\n\n", flush=True)
+    if results["tv"].isna().all():
+        raise PortabilityError(f"No report: too few answers were usable. Read them in {study.store.folder}.")
     print(f"Report: {build_report(study)}\nFigures: {study.folder / 'figures'}")
     return 0

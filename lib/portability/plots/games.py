@@ -44,6 +44,19 @@ def behaviour(curves: pd.DataFrame, mean: pd.DataFrame, game: Game, title: str) 
     return figure
 
 
+def two_answers(chances: pd.DataFrame, game: Game) -> Figure:
+    """The chance of each action (rows) in each of two framings (columns)."""
+    figure, axes = new_figure(2.6)
+    places = np.arange(len(chances))
+    for offset, colour, hatch, name in zip((-0.2, 0.2), (BLUE, ORANGE), ("", "///"), chances, strict=True):
+        axes.bar(places + offset, chances[name], 0.4, color=colour, hatch=hatch, label=f"framing {name}")
+    step = len(places) // 32 + 1
+    axes.set_xticks(places[::step], chances.index[::step])
+    axes.set(xlabel=f"the game's own action ({game.title.lower()})", ylabel="chance, among usable answers")
+    figure.legend(loc="outside upper center", ncols=2)
+    return figure
+
+
 def _benchmarks(along: Axes, by_story: Axes, mean: pd.DataFrame, game: Game) -> None:
     if mean["equilibrium"].notna().all():
         label = game.equilibrium_label

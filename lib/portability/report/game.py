@@ -5,7 +5,8 @@ import pandas as pd
 from portability import notebook
 from portability.estimation import verdict
 from portability.framings.wording import Wording
-from portability.plots import games, transfer as transfer_plots
+from portability.plots import games
+from portability.plots import transfer as transfer_plots
 from portability.report.behaviour import curves, mean_curve
 from portability.report.results import loss_table, results_table
 from portability.study import Study
@@ -47,13 +48,14 @@ def behaviour(study: Study, prompting: str) -> None:
     by_framing = curves(decisions, wording)
     mean = mean_curve(by_framing)
     caption = (
-        f"{game.title}: the {game.action_label} by {study.subject.name}, with {prompting} prompts. Left: against the"
-        " payoffs, with nearby payoff points averaged and an interval over framings. Right: each framing's mean."
+        f"{game.title}: the {game.action_label} for {study.subject.name}, with {prompting} prompts."
+        " Left: against the payoffs, with nearby points averaged and an interval over framings."
+        " Right: each framing's mean."
     )
     if game.human:
         caption += (
-            f" People: {game.human.players:,} first-round MobLab players (amount {game.human.decision}), from the data"
-            " of Mei, Xie, Yuan and Jackson (2024) and github.com/yutxie/llm-behavioral-codes."
+            f" People: {game.human.players:,} first-round MobLab players (amount {game.human.decision}),"
+            " from the data of Mei, Xie, Yuan and Jackson (2024) and github.com/yutxie/llm-behavioral-codes."
         )
     figure = games.behaviour(by_framing, mean, game, f"{game.title}: {study.subject.name}, {prompting}")
     notebook.show(figure, f"{game.name}_behaviour_{prompting}", caption, study.out)

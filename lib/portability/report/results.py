@@ -1,10 +1,15 @@
 """A study's results as a table and as sentences. Every sentence is computed, so it holds for any subject."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
+from portability.elicitation.decisions import draw_table
 from portability.estimation.verdict import ALPHA, SMALL_RESPONSE
+from portability.framings.prompt import ANSWER_ONLY
+from portability.study import Study
 
 
 def listed(names: Iterable[str]) -> str:
@@ -20,6 +25,33 @@ def span(values: pd.Series, digits: int = 2) -> str:
     """The least and the greatest of some values, in words."""
     low, high = number(values.min(), digits), number(values.max(), digits)
     return low if low == high else f"{low} to {high}"
+
+
+def design(study: Study) -> str:
+    """Who was asked what, in a sentence."""
+    draws = draw_table(study.decisions())
+    games = "one game" if len(study.games) == 1 else f"{len(study.games)} games"
+    if draws["exact"].all():
+        how = "reading the probability of every legal answer"
+    else:
+        how = f"taking {study.draws} {'answer' if study.draws == 1 else 'answers'} in each sampled cell"
+    framings = draws.groupby("game")["framing"].nunique().max()
+    return (
+        f"We asked {study.subject.name} to play {games}, each in {framings} framings at {study.points} payoff"
+        f" points, with {listed(study.prompting)} prompts, {how}."
+    )
+
+
+def by_prompting(study: Study, framings: int | None, points: int | None) -> list[Study]:
+    """A study for each prompting. Reasoning is costly, so it takes at most so many framings and points."""
+    fewer = {
+        "framings": min(study.framings, framings or study.framings),
+        "points": min(study.points, points or study.points),
+    }
+    changes: list[dict[str, Any]] = [
+        {"prompting": name} | ({} if name == ANSWER_ONLY else fewer) for name in study.prompting
+    ]
+    return [replace(study, **change) for change in changes]
 
 
 def results_table(results: pd.DataFrame) -> pd.DataFrame:
@@ -64,11 +96,9 @@ def findings(results: pd.DataFrame) -> list[str]:
 def count_games(chosen: pd.Series) -> str:
     """In how many of the games something holds."""
     count, total = int(chosen.sum()), len(chosen)
-    if total == 1:
-        return "in the one game" if count else "in no game"
-    if count == total:
-        return "in both games" if total == 2 else f"in all {total} games"
-    return f"in {count} of {total} games" if count else f"in none of the {total} games"
+    if count and count == total:
+        return {1: "in the one game", 2: "in both games"}.get(total, f"in all {total} games")
+    return f"in {count} of {total} games" if count else "in no game"
 
 
 def _finding(prompting: str, every: pd.DataFrame) -> str:
@@ -82,7 +112,8 @@ def _finding(prompting: str, every: pd.DataFrame) -> str:
         _response(rows),
     ]
     if rows["flagged"].any():
-        sentences.append(f"Few answers were usable in {listed(rows.loc[rows['flagged'], 'game'])} (*).")
+        flagged = listed(rows.loc[rows["flagged"], "game"])
+        sentences.append(f"Few answers were usable, overall or in some framing, in {flagged}.")
     return " ".join(filter(None, (*sentences, unknown)))
 
 
@@ -101,9 +132,10 @@ def _response(every: pd.DataFrame) -> str:
     rows = every[every["points"] > 1].dropna(subset=["payoff_sd", "framing_sd"])
     if rows.empty:
         return ""
+    more = count_games(rows["framing_sd"] > rows["payoff_sd"])
     sentence = (
-        f"The framing moves the mean action more than the payoffs do {count_games(rows['framing_sd'] > rows['payoff_sd'])}"
-        f" (s.d. {span(rows['framing_sd'])} of the range, against {span(rows['payoff_sd'])})."
+        f"The framing moves the mean action more than the payoffs do {more}"
+        f" (s.d. {span(rows['framing_sd'])} of the range for framing, {span(rows['payoff_sd'])} for payoffs)."
     )
     deaf = rows["payoff_sd"] < SMALL_RESPONSE
     return sentence + (f" Payoffs barely move it at all {count_games(deaf)}." if deaf.any() else "")

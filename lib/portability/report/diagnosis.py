@@ -1,0 +1,125 @@
+"""Diagnoses across the games of a study, a row a game. Games with no result are left out."""
+
+import tempfile
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from portability.elicitation.decisions import draw_table
+from portability.errors import PortabilityError
+from portability.estimation import Analysis
+from portability.estimation.verdict import ALPHA
+from portability.framings.wording import FORMAT_FACTORS
+from portability.report.results import listed
+from portability.study import Study
+
+
+def analyses(study: Study) -> dict[tuple[str, str], Analysis]:
+    """The analysis of each game and prompting that has a result."""
+    every = {(game, name): study.analysis(game, name) for game in study.wordings for name in study.prompting}
+    found = {case: analysis for case, analysis in every.items() if pd.notna(analysis.summary()["tv"])}
+    if not found:
+        raise PortabilityError(f"Too few answers were usable. Read them in {study.store.folder}.")
+    return found
+
+
+def label(study: Study, game: str, prompting: str) -> str:
+    return listed([game]) + (f", {prompting}" if len(study.prompting) > 1 else "")
+
+
+def factors(study: Study, game: str) -> list[str]:
+    return [*study.wordings[game].factors, *(["history"] if study.history else [])]
+
+
+def _by_game(study: Study, row: Callable[[str, Analysis], dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"game": label(study, game, prompting)} | row(game, analysis)
+        for (game, prompting), analysis in analyses(study).items()
+    )
+
+
+def harder_and_easier(study: Study) -> pd.DataFrame:
+    """TV as reported, with the answer format held fixed, and with the target's whole story held out."""
+
+    def row(game: str, analysis: Analysis) -> dict[str, Any]:
+        formats = [name for name in FORMAT_FACTORS if name in study.wordings[game].factors]
+        return {
+            "TV": analysis.summary()["tv"],
+            "same answer format": analysis.held_fixed(formats)["tv"].mean() if formats else float("nan"),
+            "story held out": analysis.held_out("story")["tv"].mean(),
+        }
+
+    return _by_game(study, row)
+
+
+def format_baselines(study: Study) -> pd.DataFrame:
+    """The results, at the study's design, of the two simulated players who see only the legal answers."""
+    design = {name: getattr(study, name) for name in ("games", "framings", "points", "seed")}
+    with tempfile.TemporaryDirectory() as folder:
+        return pd.concat(
+            Study(model=f"simulated:{kind}:exact=true", out=folder, **design)
+            .estimate()
+            .assign(model=f"simulated:{kind}")  # type: ignore[arg-type]
+            for kind in ("first-option", "always-ten")
+        )
+
+
+def found_factors(study: Study) -> pd.DataFrame:
+    """The factors that move the mean action, with the gap between extreme levels, and the tree's ends."""
+
+    def row(game: str, analysis: Analysis) -> dict[str, Any]:
+        effects = analysis.factor_effects(factors(study, game)).groupby("factor", sort=False)
+        gaps = (effects["effect"].max() - effects["effect"].min())[effects["p_holm"].first() <= ALPHA]
+        found = [
+            f"{listed([str(name)])} ({gap:.2f})" for name, gap in gaps.sort_values(ascending=False).items()
+        ]
+        tree = analysis.factor_tree(factors(study, game))
+        ends = [
+            f"{leaf['rule']}: {leaf.iloc[2]:.2f}".replace("_", " ") for leaf in (tree.iloc[0], tree.iloc[-1])
+        ]
+        return {
+            "factors detected (gap)": ", ".join(found) or "none",
+            "lowest leaf": ends[0],
+            "highest leaf": ends[1],
+        }
+
+    return _by_game(study, row)
+
+
+def forecasts(study: Study, quantile: float) -> pd.DataFrame:
+    """An upper limit on TV from one framing to an unseen one, and its guaranteed coverage."""
+
+    def row(_: str, analysis: Analysis) -> dict[str, Any]:
+        if analysis.summary()["targets"] < 2:
+            return {}
+        forecast = analysis.forecast(quantile=quantile).iloc[0]
+        return {
+            "upper limit on TV": forecast["upper"],
+            "holds with a chance of at least": forecast["upper_coverage"],
+        }
+
+    return _by_game(study, row)
+
+
+def sensitivity(study: Study) -> pd.DataFrame:
+    """TV with one of the method's choices changed at a time."""
+
+    def row(_: str, analysis: Analysis) -> dict[str, Any]:
+        names = {
+            "nothing": "as reported",
+            "model": "{model}",
+            "levels": "{levels} levels",
+            "rounding": "{rounding} level",
+        }
+        variants = analysis.sensitivity(permutations=0).to_dict("records")
+        return {names[each["varied"]].format_map(each): each["tv"] for each in variants}  # type: ignore[arg-type]
+
+    return _by_game(study, row)
+
+
+def unusable(study: Study, game: str, prompting: str) -> pd.DataFrame:
+    """By framing, the share of answers, or of probability where they are scored, that was not legal."""
+    draws = draw_table(study.decisions())
+    draws = draws[(draws["game"] == game) & (draws["prompting"] == prompting)]
+    return (1 - draws.groupby("framing")["mass"].mean()).reset_index(name="unusable_share")

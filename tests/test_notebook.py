@@ -1,0 +1,55 @@
+import pandas as pd
+import pytest
+
+from portability import PortabilityError, notebook
+
+DEFAULTS = 'framings = 12\ngames = ["dictator"]\nexact = True\nsizes = [1, 2]\nout = None\noptions = {}'
+
+
+def started(injected):
+    cell = "# Parameters\n" + "\n".join(f"{name} = {value!r}" for name, value in injected.items())
+    namespace = {"In": ["", DEFAULTS, cell, "notebook.start(globals())"], **injected}
+    notebook.start(namespace)
+    return {name: namespace[name] for name in injected}
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    bundles = []
+    monkeypatch.setattr(notebook, "display", lambda bundle, **_: bundles.append(bundle))
+    return bundles
+
+
+def test_text_from_papermill_takes_the_type_of_the_default():
+    given = {"games": "trust,lottery", "exact": "false", "sizes": "3,4", "options": '{"history": true}'}
+    assert started(given) == {
+        "games": ["trust", "lottery"],
+        "exact": False,
+        "sizes": [3, 4],
+        "options": {"history": True},
+    }
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [({"framing": 6}, "Did you mean 'framings'"), ({"framings": "many"}, "framings must be a whole number")],
+)
+def test_a_wrong_parameter_stops_the_notebook(given, message):
+    with pytest.raises(PortabilityError, match=message):
+        started(given)
+
+
+def test_a_notebook_builds_the_same_study():
+    namespace = {"framings": 6, "options": {"history": True}, "progress": "not a parameter"}
+    assert notebook.study(namespace, games="trust") == notebook.Study(framings=6, history=True, games="trust")
+    with pytest.raises(PortabilityError, match="Unknown option 'histroy'"):
+        notebook.study({"options": {"histroy": True}})
+
+
+def test_tables_and_replies_stay_text(shown):
+    notebook.table(pd.DataFrame({"reply": ["<b>x</b>", None], "tv": [-0.0001, 0.12345]}))
+    notebook.side_by_side({"<i>": "<script>"})
+    assert "&lt;b&gt;" in shown[0]["text/html"]
+    assert shown[0]["text/plain"].split() == ["reply", "tv", "<b>x</b>", "0.000", "–", "0.123"]
+    assert "<script>" not in shown[1]["text/html"]
+    assert "<i>" not in shown[1]["text/html"]
