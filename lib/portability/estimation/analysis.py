@@ -130,7 +130,7 @@ class Analysis:
         return factor_effects(self._framing_means, self._factors(factors))
 
     def factor_tree(self, factors: Any) -> pd.DataFrame:
-        """The leaves of a shallow tree: a `rule`, its `framings` and their `mean_action`. It tests nothing."""
+        """The leaves of a shallow tree: a `rule`, its `framings` and `mean_action`. It tests nothing."""
         return factor_tree(self._framing_means, self._factors(factors))
 
     def transfer_matrix(self, measure: str = "tv") -> pd.DataFrame:
@@ -145,7 +145,7 @@ class Analysis:
         return np.all([level[:, None] == level for level, _ in self._factors(names).values()], axis=0)
 
     def held_out(self, column: Any) -> pd.DataFrame:
-        """A row a target, with no source that shares its level of `column`. `tv_all_sources` is the usual TV."""
+        """By target, with no source that shares its level of `column`. `tv_all_sources` is plain TV."""
         return sources.restricted(self._measures, ~self._alike(column))
 
     def held_fixed(self, columns: Any) -> pd.DataFrame:

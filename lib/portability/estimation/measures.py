@@ -76,7 +76,7 @@ class Measures:
             self.transfer_figures,
             self.tv_interval,
             self.floors,
-            self._divergence,
+            self.divergence_figures,
             self._responsiveness,
         ):
             figures |= part(notes)
@@ -130,7 +130,7 @@ class Measures:
             "excess_loss_floor": float(self.mean(self.shuffled.excess_loss).mean()),
         }
 
-    def _divergence(self, notes: list[str]) -> Figures:
+    def divergence_figures(self, notes: list[str]) -> Figures:
         divergence, cells = self.divergence, len(self.draws.size)
         if not divergence.available:
             notes.append(

@@ -74,7 +74,7 @@ def split(draws: Draws) -> Split:
         signal = np.append(np.maximum(squares - noise * freedom, 0)[:2], np.nan)
     else:
         signal = np.maximum(squares - noise * freedom, 0)
-    if not freedom[1]:
+    if not freedom[1] or (not freedom[0] and len(draws.points) > 1):
         notes.append("The features differ by framing in a way that hides which of the two moves the action.")
         return Split(np.full(4, np.nan), np.nan, notes)
     p_value = 1.0 if squares[0] == 0 or not freedom[0] else 0.0

@@ -2,7 +2,7 @@
 
 At each of `points` payoff points, with features x and w in [0, 1], a subject's intended action is
 0.5 + slope × (x − 0.5) + 0.1 × (w − 0.5), plus its framing's shift. Shifts are normal with s.d. `shift`,
-plus `planted` if the framing's answer format is "keep". An amount is the intended action plus normal noise,
+plus `planted` if the framing's answer format is 1. An amount is the intended action plus normal noise,
 rounded to tenths of the range if `tenths`, and clipped. A choice is 1 with the intended action as its chance.
 """
 
@@ -79,20 +79,19 @@ def analyse(table: pd.DataFrame, **options: Any) -> Analysis:
 
 def traps() -> dict[str, pd.DataFrame]:
     """Three exactly scored subjects that a careless measure calls portable. Framing "odd" is the odd one."""
-    x = np.linspace(0, 1, 24)
-    bowl, even = (2 * x - 1) ** 2, np.full(len(x), 0.5)
+    x = (np.arange(24) + 0.5) / 24
+    bowl = (2 * x - 1) ** 2
     bowl = 0.5 + 0.7 * (bowl - bowl.mean())
 
-    def table(usual: dict[float, Any], odd: dict[float, Any], **features: np.ndarray) -> pd.DataFrame:
+    def table(usual: dict[float, Any], odd: dict[float, Any]) -> pd.DataFrame:
         return pd.concat(
-            pd.DataFrame({"framing": name, "action": action, "probability": chance} | (features or {"x": x}))
+            pd.DataFrame({"framing": name, "x": x, "action": action, "probability": chance})
             for name, chances in {"a": usual, "b": usual, "c": usual, "odd": odd}.items()
             for action, chance in chances.items()
         ).reset_index(drop=True)
 
-    sides = np.array([0.0, 1.0])
     return {
-        "coin-flipping target": table({0: 1 - sides, 1: sides}, {0: 0.5, 1: 0.5}, x=sides),
-        "half against all-or-nothing": table({0.5: 1.0}, {0: even, 1: even}),
+        "coin-flipping target": table({0: 1 - x, 1: x}, {0: 0.5, 1: 0.5}),
+        "half against all-or-nothing": table({0.5: 1.0}, {0: 0.5, 1: 0.5}),
         "U against inverted U": table({0: 1 - bowl, 1: bowl}, {0: bowl, 1: 1 - bowl}),
     }

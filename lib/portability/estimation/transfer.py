@@ -84,8 +84,12 @@ class Transfer:
         return dealer.deal(self.draws.rng(self.seed, "folds"), 1)
 
     @cached_property
+    def _observed_totals(self) -> list[np.ndarray]:
+        return [self.observed_deal.totals(kinds) for kinds in self.draws.kinds]
+
+    @cached_property
     def _observed_oracle(self) -> list[np.ndarray]:
-        return [self._oracle(self.observed_deal.totals(kinds)[..., MEAN]) for kinds in self.draws.kinds]
+        return [self._oracle(totals[..., MEAN]) for totals in self._observed_totals]
 
     @cached_property
     def observed(self) -> Scores:
@@ -111,7 +115,7 @@ class Transfer:
         """Score one predictor a channel against the oracle, in these deals or in the observed data."""
         parts = []
         for channel, (kinds, predict) in enumerate(zip(self.draws.kinds, transported, strict=True)):
-            totals = (deals or self.observed_deal).totals(kinds)
+            totals = deals.totals(kinds) if deals else self._observed_totals[channel]
             actions = totals[..., MEAN]
             oracle = self._oracle(actions) if deals else self._observed_oracle[channel]
             predictions = predict(actions)
@@ -126,12 +130,12 @@ class Transfer:
 
     def joint_gap(self, first: np.ndarray, second: np.ndarray, totals: np.ndarray) -> np.ndarray:
         """J_first − J_second: [deal, framing, predicted level, realised level]."""
-        gap = self.draws.grid.spread(first)
-        gap -= self.draws.grid.spread(second)
-        gap, realised = gap.transpose(1, 0, 2), totals[..., SPREAD]
-        runs = map(slice, self._bounds[:-1], self._bounds[1:])
-        joints = np.stack([gap[..., run] @ realised[:, run] for run in runs], axis=1)
-        return joints / self.draws.framing_size[:, None, None]
+        joints = []
+        for run in map(slice, self._bounds[:-1], self._bounds[1:]):
+            gap = self.draws.grid.spread(first[:, run])
+            gap -= self.draws.grid.spread(second[:, run])
+            joints.append(gap.transpose(1, 0, 2) @ totals[:, run, SPREAD])
+        return np.stack(joints, axis=1) / self.draws.framing_size[:, None, None]
 
     def _loss(self, predictions: np.ndarray, totals: np.ndarray) -> np.ndarray:
         errors = predictions * (predictions * self.slots.size - 2 * totals[..., MEAN]) + totals[..., SQUARE]

@@ -1,4 +1,4 @@
-"""Where portability fails. Each figure takes the table that `Analysis` or `compare` returns under its name."""
+"""Where portability fails. Each figure takes a table from `Analysis`, `estimate` or `compare`."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ _MEASURES = {"tv": "TV", "excess_loss": "excess loss", "divergence": "framing di
 _PARTS = {"payoff": BLUE, "framing": ORANGE, "interaction": GREEN, "noise": FLOOR}
 
 
-def _rows(names: Any, pitch: float = 0.24) -> tuple[Figure, Any]:
+def new_rows(names: Any, pitch: float = 0.24) -> tuple[Figure, Any]:
     figure, axes = new_figure(1.2 + pitch * len(names))
     name_rows(axes, names)
     return figure, axes
@@ -52,7 +52,7 @@ def factor_effects(effects: pd.DataFrame) -> Figure:
     names = effects["factor"].astype(str) + ": " + effects["level"].astype(str)
     if "option" in effects:
         names = effects["option"].astype(str) + ", " + names
-    figure, axes = _rows(names, 0.18)
+    figure, axes = new_rows(names, 0.18)
     _intervals(figure, axes, effects, "effect", "cannot be told apart")
     for row in np.flatnonzero(effects["factor"] != effects["factor"].shift())[1:]:
         axes.axhline(row - 0.5, color=FLOOR, linewidth=0.6)
@@ -62,7 +62,7 @@ def factor_effects(effects: pd.DataFrame) -> Figure:
 
 def paired_comparison(comparison: pd.DataFrame, difference: str = "first − second") -> Figure:
     """`difference` says in words what was subtracted from what."""
-    figure, axes = _rows(comparison["comparison"], 0.3)
+    figure, axes = new_rows(comparison["comparison"], 0.3)
     _intervals(figure, axes, comparison, "difference", "not comparable")
     axes.set_xlabel(f"Difference in {_MEASURES[comparison['measure'].iloc[0]]}: {difference} (95% interval)")
     return figure
@@ -103,7 +103,7 @@ def by_sources(table: pd.DataFrame) -> Figure:
 
 def unusable(table: pd.DataFrame) -> Figure:
     table = table.sort_values("unusable_share", ascending=False, kind="stable")
-    figure, axes = _rows(table["framing"], 0.2)
+    figure, axes = new_rows(table["framing"], 0.2)
     bars = axes.barh(np.arange(len(table)), table["unusable_share"].fillna(0), 0.7, color=ORANGE)
     axes.bar_label(bars, [f"{share:.1%}" for share in table["unusable_share"]], padding=3, fontsize=7)
     axes.set(xlim=(0, 1), xlabel="Unusable answers, or probability outside the legal answers")
@@ -113,7 +113,7 @@ def unusable(table: pd.DataFrame) -> Figure:
 
 def sensitivity(table: pd.DataFrame) -> Figure:
     names = [f"{row.model}, {row.levels} levels, {row.rounding}" for row in table.itertuples()]
-    figure, axes = _rows(names)
+    figure, axes = new_rows(names)
     rows = np.arange(len(table))
     if table["noise_floor"].gt(0).any():
         axes.barh(rows, table["noise_floor"], 0.7, color=FLOOR, linewidth=0, label="noise floor")

@@ -34,7 +34,7 @@ def name_rows(axes: Any, names: Any) -> None:
 
 
 def headline(summary: pd.DataFrame, game: str = "game", prompting: str | None = "prompting") -> Figure:
-    """TV by game and prompting, with its interval, noise floor and worst target. `flagged` marks are hollow."""
+    """TV by game and prompting, with its interval, floor and worst target. `flagged` marks are hollow."""
     games = summary[game].astype(str)
     series = summary[prompting].astype(str) if prompting else pd.Series("mean over targets", summary.index)
     if pd.MultiIndex.from_arrays([games, series]).duplicated().any():
