@@ -133,3 +133,13 @@ def test_public_counts_match_a_separate_implementation():
     assert list(found["tv"]) == pytest.approx([0.607, 0.194, 0.127, 0.044], abs=0.005)
     assert list(found["noise_floor"]) == pytest.approx([0.05, 0.04, 0.04, 0.015], abs=0.006)
     assert list(found["divergence"]) == pytest.approx([0.075, 0.004, 0.003, 0.001], abs=0.001)
+
+
+def test_names_change_nothing_where_framings_agree_on_one_option():
+    table = pd.DataFrame(
+        {"framing": np.repeat([0, 1, 2], 6), "x": 1, "action": [*"aabccc", *"abbccc", *"aaabbb"]}
+    )
+    found = [
+        analyse(table.assign(framing=sign * table["framing"]), permutations=19).targets() for sign in (1, -1)
+    ]
+    assert list(found[0]["noise_floor"]) == list(found[1]["noise_floor"][::-1])

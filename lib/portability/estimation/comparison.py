@@ -40,7 +40,8 @@ def compare(pairs: Mapping[str, tuple[Analysis, Analysis]], measure: str = "dive
     for name, pair in pairs.items():
         row = {"comparison": name, "measure": measure, "framings": 0, "points": 0}
         try:
-            row |= _compare(*_matched(pair, measure), measure)
+            first, second = _matched(pair, measure)
+            row |= _compare(first, second, measure)
         except TooFewAnswers:
             needs = " with repeated draws or exact scores" if measure == "divergence" else ""
             row["note"] = f"The two share too few framings and payoff points{needs}."

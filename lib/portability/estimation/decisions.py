@@ -57,6 +57,8 @@ class Decisions:
     `asked`, `blank` and `usable` run over `framings`, which includes any that lost every answer.
     """
 
+    unit: np.ndarray | None
+
     def __init__(self, data: pd.DataFrame, roles: Roles, scale: Scale) -> None:
         self.data, self.roles, self.scale = data.copy(deep=False), roles, scale
         self.row_framing, self.framings = columns.complete_labels(data[roles.environment])

@@ -106,7 +106,8 @@ def gather(decisions: Decisions, grid: Grid, scale: Scale | None = None, keep: A
     entry, first = combine(framing, point, kind)
     count = np.bincount(entry, count).astype(np.int64)
     framing, point, kind, exact = framing[first], point[first], kind[first], exact[first]
-    content = np.column_stack([point, count, exact, np.rint(kinds[-1, kind, :2] * 2**24)]).astype("<i8")
+    fingerprint = np.tensordot(np.sqrt(np.arange(1, len(kinds) + 1)), kinds[..., :2], axes=1)
+    content = np.column_stack([point, count, exact, np.rint(fingerprint[kind] * 2**24)]).astype("<i8")
     present, starts, framing = np.unique(framing, return_index=True, return_inverse=True)
     digests = [hashlib.sha256(part.tobytes()).digest() for part in np.split(content, starts[1:])]
     order = sorted(range(len(present)), key=digests.__getitem__)

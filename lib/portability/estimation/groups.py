@@ -45,4 +45,5 @@ def estimate(
         rows.append(dict(zip(keys, key, strict=True)) | row)
     if not any(row["targets"] for row in rows):
         raise PortabilityError(rows[0]["notes"])
-    return pd.DataFrame(rows, columns=list(max(rows, key=len)))
+    complete = next(row for row in rows if "tv" in row)
+    return pd.DataFrame(rows, columns=list(complete))

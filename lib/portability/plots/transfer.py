@@ -23,7 +23,7 @@ def words(name: Any, width: int = 40) -> str:
 
 
 def key(label: str, marker: str, colour: str = INK, **style: Any) -> Line2D:
-    return Line2D([], [], label=label, marker=marker, color=colour, **{"linestyle": "none"} | style)
+    return Line2D([], [], label=label, marker=marker, color=colour, linestyle="none", **style)
 
 
 def name_rows(axes: Any, names: Any) -> None:

@@ -53,7 +53,9 @@ def convergence(table: pd.DataFrame) -> Figure:
             table["draws"], table[f"exact_{name}"], "--", color=ORANGE, label="the same, scored exactly"
         )
         axes.set(xscale="log", xlabel="Draws a cell", ylabel=label)
-        axes.set_ylim(min(0, table[name].min()), 1.15 * table[[name, f"exact_{name}"]].max(axis=None))
+        axes.set_xticks(table["draws"], [f"{draws:,}" for draws in table["draws"]])
+        axes.minorticks_off()
+        axes.axhline(0, color=GREY, linewidth=0.6, zorder=0)
     panels[0].fill_between(table["draws"], table["noise_floor"], color=FLOOR, label="noise floor")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
