@@ -110,7 +110,7 @@ class Gate(Limited):
         if math.isnan(judged["low"]):
             return f"{name} has no bounds. Ask for more framings: {FEWEST_FRAMINGS} must have usable answers."
         if judged["outcome"] == FAIL:
-            return f"{name} is at least {judged['low']:.3f}, over the limit of {judged['limit']:g}."
+            return f"{name} is at least {judged['low']:.4f}, over the limit of {judged['limit']:g}."
         noisy = not exact and judged["estimate"] - judged["floor"] < judged["limit"]
         advice = "more draws, which lower the noise" if noisy else "more framings"
         advice += ", here and in the baseline" * bool(self.baseline)

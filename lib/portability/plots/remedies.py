@@ -35,7 +35,7 @@ def remedies(comparison: pd.DataFrame, model: str) -> Figure:
             _marks(axes, rows, column)
         places = np.arange(len(rows))
         floor = panels[1].barh(places, rows["noise_floor"], 0.6, color=GREY, alpha=0.4, lw=0)
-        panels[2].set_xlim(right=max(0.1, 1.1 * comparison["payoff_sd"].fillna(0).max()))
+        panels[2].set_xlim(-0.005, max(0.1, 1.1 * comparison["payoff_sd"].fillna(0).max()))
         labels = [
             f"{name} ({calls} call{'s' * (calls > 1)})"
             for name, calls in rows[["remedy", "calls"]].to_numpy()

@@ -63,7 +63,7 @@ def _finding(row: dict[str, Any], plain: dict[str, Any]) -> str:
     if row["usable"] < MOSTLY:
         return "more portable, but most answers are unusable"
     if not responds(row):
-        return "more portable, but ignores payoffs"
+        return f"more portable, but {'' if responds(plain) else 'still '}ignores payoffs"
     flattened = row["payoff_sd"] < MOSTLY * plain["payoff_sd"]
     return "more portable, but flattens the response to payoffs" if flattened else "more portable"
 
@@ -81,7 +81,9 @@ def comprehension(study: RemedyStudy) -> pd.DataFrame:
         answers.groupby(keys, sort=False)[["correct", "guessing", "copying", "usable"]].mean().reset_index()
     )
     found = {case: departures(analysis) for case, analysis in _analyses(study, study.decisions()).items()}
-    rows = table.to_dict("records")
+    rows = sorted(
+        table.to_dict("records"), key=lambda row: list(found).index((row["game"], row["prompting"]))
+    )
     for row in rows:
         apart, noise = found[row["game"], row["prompting"]]
         row["divergence"] = apart.get(row["framing"], np.nan)
