@@ -130,14 +130,6 @@ def responds(summary: Mapping[str, Any]) -> bool:
     return bool(summary["payoff_sd"] >= SMALL_RESPONSE and not summary["payoff_p_value"] > ALPHA)
 
 
-def paired_change(analysis: "Analysis", before: "Analysis") -> tuple[float, float, float]:
-    """The change in divergence from `before`, and its 95% interval. What is unavailable is NaN."""
-    run, earlier = Evidence(analysis, DIVERGENCE), Evidence(before, DIVERGENCE)
-    change = run.estimate - earlier.estimate
-    reach = math.nan if math.isnan(change) else inference.margin(*_error(run, earlier))
-    return change, change - reach, change + reach
-
-
 def departures(analysis: "Analysis") -> tuple[dict[str, float], float]:
     """Each framing's divergence from the average one, and about twice the noise in such a figure."""
     run = Evidence(analysis, DIVERGENCE)

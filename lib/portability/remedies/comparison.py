@@ -5,19 +5,17 @@ raises TV's floor, and averaging takes more answers, which lowers it. The diverg
 Its change from no remedy is paired by framing, with a jackknife interval over framings.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from portability.audit.evidence import departures, paired_change, responds
+from portability.audit.evidence import departures, responds
+from portability.estimation import Analysis, compare
 from portability.estimation.verdict import SMALL_DIVERGENCE
 from portability.remedies.conditions import NONE
 from portability.remedies.study import RemedyStudy
 from portability.study import analyse
-
-if TYPE_CHECKING:
-    from portability.estimation import Analysis
 
 UNDERSTOOD = 0.8
 """The share of right answers from which a framing counts as understood."""
@@ -27,7 +25,7 @@ _FIGURES = ("tv", "tv_low", "tv_high", "noise_floor", "divergence", "divergence_
 _SHUFFLES = 199
 
 
-def _analyses(study: RemedyStudy, table: pd.DataFrame) -> dict[Any, "Analysis"]:
+def _analyses(study: RemedyStudy, table: pd.DataFrame) -> dict[Any, Analysis]:
     return {
         case: analyse(rows, study.wordings[str(case[0])], seed=study.seed, permutations=_SHUFFLES)
         for case, rows in table.groupby(["game", "prompting"], sort=False)
@@ -49,10 +47,14 @@ def compare_remedies(study: RemedyStudy) -> pd.DataFrame:
             row = {"game": game, "prompting": prompting, "remedy": remedy, "calls": study.calls(remedy)}
             row |= {name: summary[name] for name in ("exact", *_FIGURES, "payoff_sd", "payoff_p_value")}
             row["usable"] = np.average(own["mass"], weights=own["probability"])
-            change = (np.nan,) * 3 if remedy == NONE else paired_change(analysis, plain)
+            change = (np.nan,) * 3 if remedy == NONE else _change(analysis, plain)
             row |= dict(zip(("change", "change_low", "change_high"), change, strict=True))
             rows.append(row | {"finding": None if remedy == NONE else _finding(row, plain.summary())})
     return pd.DataFrame(rows)
+
+
+def _change(analysis: Analysis, plain: Analysis) -> tuple[float, ...]:
+    return tuple(compare({"": (analysis, plain)})[["difference", "low", "high"]].to_numpy(float)[0])
 
 
 def _finding(row: dict[str, Any], plain: dict[str, Any]) -> str:
