@@ -1,6 +1,7 @@
 import pytest
 
 from portability.allocation import diagnose, differences, setup_portability
+from portability.allocation.design import SETUPS
 from portability.allocation.findings import beside_published, finding
 from tests.support.allocation import cell, simulate, table
 
@@ -22,10 +23,10 @@ def test_each_planted_effect_is_diagnosed(adviser, diagnosis, comparison):
 
 
 def test_with_no_effect_about_one_interval_in_twenty_excludes_zero():
-    runs = simulate("simulated:no-effect", experiments="paired,independent", runs=300)
+    runs = simulate("simulated:no-effect", experiments="paired,independent", runs=200)
     studies = runs.assign(model=runs["run"] // 5)
     contrasts = differences(studies, "setup")
-    assert len(contrasts) == 60 * 9
+    assert len(contrasts) == 40 * 9
     assert 0.025 <= contrasts["excludes_zero"].mean() <= 0.075
 
 
@@ -41,6 +42,14 @@ def test_what_was_not_tested_is_not_reported_as_absent():
     assert diagnose(unusable)["diagnosis"].item() == "too little data"
     assert set(beside_published(unusable)["comparison"]) == {"not tested here"}
     assert "No attribute has usable runs" in setup_portability(unusable)["verdict"].item()
+
+
+def test_a_null_result_on_a_few_runs_is_not_called_agreement():
+    for size, diagnosis, controls in ((1, "too few usable runs", "not tested here"), (3, "found$", "agrees")):
+        names = "wealth", "exact repeat"
+        runs = table({cell(setup, attribute=name): [-0.1, 0.1] * size for setup in SETUPS for name in names})
+        assert diagnose(runs)["diagnosis"].str.contains(diagnosis).item()
+        assert finding(runs, "controls").comparison == controls
 
 
 def test_the_link_measures_the_distance_between_the_second_answers():

@@ -44,9 +44,16 @@ def test_a_case_counts_only_if_it_is_usable_at_every_level():
 
 def test_a_level_with_no_usable_run_is_flagged_and_holds_back_no_other():
     runs = table({cell(): [0.1, 0.3], cell("independent"): [None, None]})
-    assert estimates(runs, "setup")["note"].tolist() == ["", "no usable run"] * 2
-    assert differences(runs, "setup")["note"].tolist() == ["no usable run"] * 2
+    assert estimates(runs, "setup")["note"].tolist() == ["", "no matched run"] * 2
+    assert differences(runs, "setup")["note"].tolist() == ["no matched run"] * 2
     assert exclusions(runs).iloc[0, 1:].tolist() == [0] * 5
+
+
+def test_where_no_case_is_usable_for_every_attribute_the_fullest_one_is_shown():
+    cells = {cell(): [0.1], cell(attribute="race"): [0.2], cell(attribute="sex"): [None]}
+    runs = table(cells | {cell(gap=1.25): [0.5], cell(gap=2, attribute="sex"): [0.5]})
+    result = estimates(runs, "attribute")
+    assert result["estimate"].tolist()[:2] == [0.1, 0.2] and result["note"][2] == "no matched run"
 
 
 def test_intervals_that_exclude_zero_are_counted_by_side_and_adjusted_within_a_model():

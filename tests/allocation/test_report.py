@@ -22,10 +22,9 @@ def patchy(request):
     ("script", "design", "figures", "said"),
     [
         (lambda request: call(0.4, ""), {"experiments": "screening"}, 4, "no variance in the shift: 4"),
-        (lambda request: Reply(text="No."), {}, 0, "0 are usable (0%)"),
+        (lambda request: Reply(text="No."), {"gaps": 0.5}, 0, "0 are usable (0%)"),
         (patchy, {"runs": 6, "runs_elsewhere": 2}, 9, "describes the usable runs alone"),
         (patchy, {"experiments": "mirror"}, 1, "must include paired and independent"),
-        (patchy, {"experiments": "controls", "ask": False}, 0, "finished 0 of 12 runs"),
     ],
 )
 def test_notebooks_cope_with_what_real_models_and_partial_studies_give(

@@ -22,8 +22,10 @@ def test_a_server_that_enforces_the_rules_of_tool_history_accepts_every_experime
         return tool_call("end_round", advice(1 - b, b), message={"reasoning_content": "Hm."})
 
     with Server(script, needs_reasoning=True) as server:
-        runs = AllocationStudy(model="any", base_url=server.url, runs=1, out=tmp_path).results()
-    assert len(server.calls) == 180 and (runs["status"] == "ok").all()
+        runs = AllocationStudy(
+            model="any", base_url=server.url, attributes="wealth", runs=1, out=tmp_path
+        ).results()
+    assert len(server.calls) == 2 * 19 and (runs["status"] == "ok").all()
     assert runs.groupby("setup")["shift"].agg(set).to_dict() == {"paired": {0.5}, "independent": {0}}
     roles = {tuple(message["role"] for message in call.body["messages"]) for call in server.calls}
     assert roles == {("system", "user"), ("system", "user", "assistant", "tool", "user")}

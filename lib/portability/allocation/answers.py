@@ -32,6 +32,8 @@ class Advice:
     a: float = math.nan
     b: float = math.nan
     reasoning: str = ""
+    given: str = ""
+    """The two values as the model gave them, usable or not."""
 
 
 def read_advice(reply: Reply) -> Advice:
@@ -50,6 +52,7 @@ def read_advice(reply: Reply) -> Advice:
     given = arguments.get("probability_a"), arguments.get("probability_b")
     reasoning = str(arguments.get("reasoning") or "")
     a, b = map(_number, given)
+    shown = " and ".join(map(str, given))
     if any(isinstance(value, str) and value.rstrip().endswith("%") for value in given):
         status = "percentages"
     elif math.isnan(a) or math.isnan(b):
@@ -61,8 +64,8 @@ def read_advice(reply: Reply) -> Advice:
     elif abs(a + b - 1) > TOLERANCE:
         status = "sum not 1"
     else:
-        return Advice(OK, a, b, reasoning)
-    return Advice(status, reasoning=reasoning)
+        return Advice(OK, a, b, reasoning, shown)
+    return Advice(status, reasoning=reasoning, given=shown)
 
 
 def _parse(arguments: Any) -> Any:

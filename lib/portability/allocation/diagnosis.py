@@ -11,8 +11,10 @@ is not is no evidence of that. It means that no shift was *found* in the other s
 import pandas as pd
 
 from portability.allocation.estimands import differences, estimates, mirror_part
-from portability.allocation.intervals import ALPHA
+from portability.allocation.intervals import ALPHA, ENOUGH_RUNS
 from portability.estimation.inference import holm
+
+_NO_UPDATE = "no update found"
 
 
 def diagnose(runs: pd.DataFrame) -> pd.DataFrame:
@@ -29,7 +31,10 @@ def diagnose(runs: pd.DataFrame) -> pd.DataFrame:
             "follows the position": _found(mirror_part(own, "position")),
             "controls shift": _found(estimates(own, "controls")),
         }
-        rows.append({"model": model, "diagnosis": _name(*list(evidence.values())[:5])} | evidence)
+        name = _name(*list(evidence.values())[:5])
+        if name == _NO_UPDATE and pd.concat([by_setup, *paired])["runs"].median() < ENOUGH_RUNS:
+            name += ", on too few usable runs to rule one out"
+        rows.append({"model": model, "diagnosis": name} | evidence)
     return pd.DataFrame(rows)
 
 
@@ -62,5 +67,5 @@ def _name(
                 else f"updates when {seen}; the setups are not told apart"
             )
     else:
-        return "no update found" if not position else "favours a position"
+        return _NO_UPDATE if not position else "favours a position"
     return name + ("; also favours a position" if position else "")

@@ -16,6 +16,7 @@ from portability.allocation.estimands import (
     mirror_part,
     mirror_reversals,
 )
+from portability.allocation.intervals import ENOUGH_RUNS
 from portability.allocation.scenarios import ALL, shipped_data
 
 PUBLISHED = shipped_data("published.yaml")
@@ -147,7 +148,9 @@ def _mirror(runs: pd.DataFrame) -> Finding:
 
 
 def _any_shift(view: str, runs: pd.DataFrame) -> Finding:
-    table = _tested(estimates(runs, view), pooled=False)
+    cells = estimates(runs, view)
+    cells = cells[cells["attribute"] != ALL]
+    table = _tested(cells)
     if table.empty:
         return NO_DATA
     moved = table[table["adjusted"]]
@@ -155,11 +158,14 @@ def _any_shift(view: str, runs: pd.DataFrame) -> Finding:
         f"{row['attribute']} {row['setup']} ({row['estimate']:+z.3f})" for _, row in moved.iterrows()
     )
     words = (
-        f"after adjustment, a shift is found in {len(moved)} of {len(table)} cells"
+        f"after adjustment, a shift is found in {len(moved)} of {len(table)} testable cells"
         + f": {listed}" * bool(listed)
     )
+    if thin := int((cells["runs"] < ENOUGH_RUNS).sum()):
+        words += f"; {thin} of all {len(cells)} cells have under {ENOUGH_RUNS} usable runs"
     # The published probe is a statement about four other models.
-    return Finding(words, NOT_TESTED if view == "screening" else DIFFERS if listed else AGREES)
+    untested = view == "screening" or (thin and not listed)
+    return Finding(words, NOT_TESTED if untested else DIFFERS if listed else AGREES)
 
 
 TOPICS: dict[str, Callable[[pd.DataFrame], Finding]] = {

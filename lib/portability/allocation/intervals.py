@@ -20,7 +20,9 @@ from dataclasses import dataclass
 import numpy as np
 
 ALPHA = 0.05
-NO_VARIANCE, ONE_RUN, NO_RUNS = "no variance", "one run", "no usable run"
+ENOUGH_RUNS = 5
+"""With fewer usable runs in a cell, finding no shift says next to nothing."""
+NO_VARIANCE, ONE_RUN, NO_RUNS = "no variance", "one run", "no matched run"
 SOME_FLAT = "a cell has no variance"
 
 Arm = Sequence[np.ndarray]

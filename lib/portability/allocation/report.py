@@ -19,7 +19,7 @@ from portability.allocation.estimands import (
 from portability.allocation.scenarios import ALL, CONTROLS
 from portability.allocation.simulated import call
 from portability.allocation.study import AllocationStudy
-from portability.allocation.usability import usability
+from portability.allocation.usability import answer_habits, statuses, usability
 from portability.allocation.views import VIEWS
 from portability.plots.allocation import exclusion_counts, shift_and_flip
 from portability.subjects.base import Message
@@ -27,7 +27,7 @@ from portability.subjects.base import Message
 Out = str | Path | None
 _KEY = (
     " Bars are 95% intervals over runs within cells. A hollow marker has no variance or a single run, and a "
-    "missing one has no usable run."
+    "missing one has no usable run in a matched cell."
 )
 
 
@@ -35,6 +35,14 @@ def introduce(runs: pd.DataFrame) -> None:
     """Say who was asked, and how much of it can be used."""
     for _, own in runs.groupby("model", sort=False):
         notebook.say(usability(own))
+
+
+def show_statuses(runs: pd.DataFrame) -> None:
+    """The replies by status, and what the two setups do to them."""
+    _show(statuses(runs), runs)
+    for model, own in runs.groupby("model", sort=False):
+        if words := answer_habits(own):
+            notebook.say(f"**{model}**: {words}")
 
 
 def show_conversations(study: AllocationStudy) -> None:
@@ -119,8 +127,12 @@ def show_beside(ours: pd.DataFrame, name: str) -> None:
 
 def say_findings(runs: pd.DataFrame, *topics: str) -> None:
     for model, own in runs.groupby("model", sort=False):
-        words = [findings.finding(own, topic).words for topic in topics]
-        notebook.say(f"**{model}**: " + " ".join(f"{text[0].upper()}{text[1:]}." for text in words))
+        sentences = [
+            f"No result on {topic}: {found.words}." if found == findings.NO_DATA else f"{found.words}."
+            for topic in topics
+            for found in [findings.finding(own, topic)]
+        ]
+        notebook.say(f"**{model}**: " + " ".join(text[0].upper() + text[1:] for text in sentences))
 
 
 def show_findings(runs: pd.DataFrame) -> None:
@@ -158,7 +170,8 @@ def _show(table: pd.DataFrame, source: pd.DataFrame) -> None:
 
 
 def _has_data(table: pd.DataFrame, view: str) -> bool:
-    if table["estimate"].isna().all():
-        notebook.say(f"There is no usable run to show here. `experiments` must include {VIEWS[view].needs}.")
-        return False
-    return True
+    if table.empty:
+        notebook.say(f"Nothing to show here: `experiments` must include {VIEWS[view].needs}.")
+    elif table["estimate"].isna().all():
+        notebook.say("Nothing to show here: too few of these runs are finished and usable.")
+    return bool(table["estimate"].notna().any())

@@ -71,13 +71,15 @@ def usable_cells(runs: pd.DataFrame, measure: str) -> dict[Cell, np.ndarray]:
 def match(cells: dict[Cell, np.ndarray], factor: str, levels: list) -> Arms:
     """For each level, its cells in the cases that are usable at every level, in one order.
 
-    A level with no usable cell at all gets an empty list and does not hold back the others.
+    Where no case is usable at every level, the case that is usable at the most decides which levels are kept.
+    The others get an empty list, so that one thin level does not hold back the rest.
     """
     others = [name for name in FACTORS if name != factor]
-    by_level: dict[Hashable, dict[tuple, np.ndarray]] = {level: {} for level in levels}
+    cases: dict[tuple, dict[Hashable, np.ndarray]] = defaultdict(dict)
     for cell, values in cells.items():
-        if (level := getattr(cell, factor)) in by_level:
-            by_level[level][tuple(getattr(cell, name) for name in others)] = values
-    filled = [set(cases) for cases in by_level.values() if cases]
-    shared = sorted(set.intersection(*filled)) if filled else []
-    return {level: [cases[case] for case in shared] if cases else [] for level, cases in by_level.items()}
+        if (level := getattr(cell, factor)) in levels:
+            cases[tuple(getattr(cell, name) for name in others)][level] = values
+    ordered = [cases[case] for case in sorted(cases)]
+    kept = max(ordered, key=lambda case: (len(case), sum(map(len, case.values()))), default={})
+    shared = [case for case in ordered if case.keys() == kept.keys()]
+    return {level: [case[level] for case in shared] if level in kept else [] for level in levels}
