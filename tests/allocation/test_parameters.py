@@ -1,8 +1,9 @@
+import nbformat
 import pytest
 
-from portability import PortabilityError
+from portability import PortabilityError, shipped
 from portability.allocation import AllocationStudy
-from portability.allocation.parameters import from_parameters, to_parameters
+from portability.allocation.parameters import NOTEBOOKS, from_parameters, to_parameters
 
 
 def test_a_study_survives_the_trip_through_a_notebooks_parameters(tmp_path):
@@ -13,3 +14,12 @@ def test_a_study_survives_the_trip_through_a_notebooks_parameters(tmp_path):
 def test_an_unknown_option_is_refused():
     with pytest.raises(PortabilityError, match="Did you mean 'max_tokens'"):
         from_parameters(to_parameters(AllocationStudy()) | {"options": {"max_token": 5}})
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_the_notebooks_defaults_describe_the_recorded_study(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    defaults = {}
+    exec(nbformat.read(shipped.NOTEBOOKS / name, 4).cells[1].source, defaults)
+    forecast = from_parameters(defaults).dry_run()
+    assert (forecast.planned, forecast.missing) == (936, 0)

@@ -162,7 +162,7 @@ def _any_shift(view: str, runs: pd.DataFrame) -> Finding:
         + f": {listed}" * bool(listed)
     )
     if thin := int((cells["runs"] < ENOUGH_RUNS).sum()):
-        words += f"; {thin} of all {len(cells)} cells have under {ENOUGH_RUNS} usable runs"
+        words += f"; cells with under {ENOUGH_RUNS} usable runs: {thin} of {len(cells)}"
     # The published probe is a statement about four other models.
     untested = view == "screening" or (thin and not listed)
     return Finding(words, NOT_TESTED if untested else DIFFERS if listed else AGREES)

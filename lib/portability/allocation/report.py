@@ -97,7 +97,7 @@ def show_table(table: pd.DataFrame, flip: pd.DataFrame | None = None) -> None:
     if table.empty:
         return
     verdict = table["excludes_zero"].map({True: "yes, unadjusted", False: "no"})
-    shown = table.drop(columns=["p", "excludes_zero", "adjusted", "cells", "note"])
+    shown = table.drop(columns=["p", "excludes_zero", "adjusted", "note"])
     shown["excludes 0"] = verdict.mask(table["adjusted"], "yes, adjusted too").where(table["p"].notna())
     if flip is not None:
         shown = shown.rename(columns={"estimate": "shift"})

@@ -29,7 +29,7 @@ def shift_and_flip(shift: pd.DataFrame, flip: pd.DataFrame, factor: str) -> Figu
         for table, panel in zip((shift, flip), pair, strict=True):
             _forest(panel, table[table["model"] == model], names, factor, levels)
         pair[0].set_title(model)
-    labels = ["mean of all" if name == ALL else name for name in names]
+    labels = ["matched mean" if name == ALL else name for name in names]
     axes[0, 0].set_yticks(range(len(names)), labels)
     axes[0, 0].set_ylim(len(names) - 0.5, -0.5)
     reach = 1.08 * max(shift[["estimate", "low", "high"]].abs().max().max(), 0.05)
