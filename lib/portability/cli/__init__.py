@@ -21,6 +21,9 @@ COMMANDS = {
     "allocation": "run the medical allocation study",
     "paper": "rebuild the paper's notebooks, figures and page from the recorded replies",
     "fetch": "get the public choices of large models that one section of the paper uses",
+    "handouts": "build an nbgrader course, with each student's copy of the assignments",
+    "questionnaire": "write a questionnaire for a class, and its answer sheet",
+    "tally": "read the filled answer sheet, and compare the class with the models",
     "init": "lay out the notebooks, recorded replies and assignments in a folder",
 }
 

@@ -1,0 +1,139 @@
+"""An nbgrader course, with a hand-out of each assignment for each student.
+
+nbgrader makes one student copy of a source. A hand-out is that copy with the student's seed in its parameters
+cell. The seeds are kept in the course folder, where `grading` finds them.
+"""
+
+import importlib.util
+import json
+import random
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import nbformat
+
+from portability import shipped
+from portability.classroom.roster import check_ids
+from portability.errors import PortabilityError
+
+SEEDS = "seeds.json"
+SEED_LINE = re.compile(r"^seed *=(?!=) *(?P<seed>[^#\n]*[^#\s])", re.MULTILINE)
+
+_MARKER = re.compile(r"^ *### (?:BEGIN|END) (?:SOLUTION|HIDDEN TESTS)$\n?", re.MULTILINE)
+_CONFIG = """\
+c = get_config()  # noqa: F821
+
+# nbgrader's own steps, but for OwnSeed, which stands in for OverwriteCells.
+c.Autograde.sanitize_preprocessors = [
+    "nbgrader.preprocessors.ClearOutput",
+    "nbgrader.preprocessors.DeduplicateIds",
+    "nbgrader.preprocessors.OverwriteKernelspec",
+    "portability.classroom.grading.OwnSeed",
+    "nbgrader.preprocessors.CheckCellMetadata",
+]
+
+# A right answer that raises a warning keeps its marks.
+c.IgnorePattern.enabled = True
+c.IgnorePattern.pattern = "."
+
+c.Execute.timeout = 120  # seconds for one cell
+"""
+
+
+def read_seeds(course: Path) -> dict[str, int]:
+    path = course / SEEDS
+    try:
+        seeds = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+    except ValueError:
+        seeds = None
+    if not isinstance(seeds, dict) or not all(type(seed) is int and seed >= 0 for seed in seeds.values()):
+        raise PortabilityError(f"{path} does not map student ids to whole numbers. Restore it from a copy.")
+    return seeds
+
+
+def build(course: Path, students: Sequence[str], seed: int = 0, force: bool = False) -> list[Path]:
+    """Lay the course out, and return the hand-outs that were written.
+
+    Sources, the configuration and seeds already given are always kept. `force` rebuilds all the copies.
+    """
+    if importlib.util.find_spec("nbgrader") is None:
+        raise PortabilityError(
+            "Hand-outs need nbgrader. Install the extra `classroom`, or pip install nbgrader."
+        )
+    seeds = {student: _draw_seed(student, seed) for student in students} | read_seeds(course)
+    check_ids(list(seeds))
+    _lay_out(course)
+    (course / SEEDS).write_text(json.dumps(seeds, indent=1, sort_keys=True) + "\n", encoding="utf-8")
+    _release(course, force)
+    written = []
+    for source in sorted(course.glob("source/*/*.ipynb")):
+        name = source.relative_to(course / "source")
+        if _is_due(solution := course / "solutions" / name.name, force):
+            _write_solution(source, solution)
+        for student, own in seeds.items():
+            if _is_due(handout := course / "handouts" / student / name, force):
+                _write_handout(course / "release" / name, handout, own)
+                written.append(handout)
+    return written
+
+
+def _draw_seed(student: str, course_seed: int) -> int:
+    """Never 0, which is the seed of the sources."""
+    return 1 + int(random.Random(f"{course_seed} {student}").random() * 999_999_999)
+
+
+def _is_due(path: Path, force: bool) -> bool:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return force or not path.exists()
+
+
+def _lay_out(course: Path) -> None:
+    config = course / "nbgrader_config.py"
+    if _is_due(config, force=False):
+        config.write_text(_CONFIG, encoding="utf-8")
+    elif "OwnSeed" not in config.read_text(encoding="utf-8", errors="replace"):
+        raise PortabilityError(
+            f"{config} would not grade with each student's seed. Build the course in a new folder, and merge "
+            "the two configurations."
+        )
+    laid_out = (shipped.project() or shipped.ROOT) / "notebooks" / "classroom"
+    for source in (laid_out if laid_out.is_dir() else shipped.NOTEBOOKS / "classroom").glob("*.ipynb"):
+        if _is_due(copy := course / "source" / source.stem / source.name, force=False):
+            shutil.copyfile(source, copy)
+
+
+def _release(course: Path, force: bool) -> None:
+    """Have nbgrader write the student copies, and store the hidden tests in its gradebook."""
+    command = [sys.executable, "-m", "nbgrader", "generate_assignment", "*", *["--force"] * force]
+    run = subprocess.run(command, cwd=course, capture_output=True, text=True, errors="replace")
+    if run.returncode:
+        cause = re.findall(r"\w+(?:Error|Exception): .*", run.stderr)[-1:] or re.findall(
+            r"\[ERROR\] (.*)", run.stderr
+        )
+        raise PortabilityError(
+            f"nbgrader could not read the sources ({''.join(cause[:1]).strip()}). For its whole log, run "
+            f'nbgrader generate_assignment "*" in {course}.'
+        )
+
+
+def _write_solution(source: Path, target: Path) -> None:
+    notebook = nbformat.read(source, 4)
+    for cell in notebook.cells:
+        cell.source = _MARKER.sub("", cell.source).rstrip()
+    nbformat.write(notebook, target)
+
+
+def _write_handout(released: Path, target: Path, seed: int) -> None:
+    from nbgrader.utils import compute_checksum
+
+    notebook = nbformat.read(released, 4)
+    for cell in notebook.cells:
+        if "parameters" in cell.metadata.get("tags", ()) and "nbgrader" in cell.metadata:
+            cell.source = SEED_LINE.sub(f"seed = {seed}", cell.source)
+            # Or `nbgrader validate` would tell the student that they had changed a locked cell.
+            cell.metadata.nbgrader.checksum = compute_checksum(cell)
+    nbformat.write(notebook, target)

@@ -1,0 +1,125 @@
+"""What the assignments work on. A student's seed picks from the recorded replies, and seeds the simulations.
+
+The recorded design keeps its own seed, 0. Nothing here asks a model, or writes a file.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from portability.allocation import AllocationStudy
+from portability.allocation.answers import OK, UNFINISHED
+from portability.allocation.protocol import run_row
+from portability.allocation.simulated import ADVISERS
+from portability.errors import PortabilityError
+from portability.estimation.simulation import Simulated
+from portability.framings.catalog import load_wording
+from portability.framings.prompt import Prompt
+from portability.games.base import Point
+from portability.study import Study
+
+_SETUP_CONTRAST = AllocationStudy(
+    experiments=("paired", "independent", "controls"), severities=("minor",), gaps=(0.5,), max_calls=0
+)
+_RUN_COLUMNS = ["setup", "attribute", "run", "status", "b_1", "b_2"]
+_NOT_SHIPPED = (
+    "Some recorded replies are missing. Restore the folder data/replies, or install the package again."
+)
+
+
+def _rng(seed: int, purpose: str) -> np.random.Generator:
+    return np.random.default_rng([seed, *purpose.encode()])
+
+
+def _pick(table: pd.DataFrame, column: str, count: int, seed: int) -> pd.DataFrame:
+    chosen = _rng(seed, column).permutation(table[column].unique())[:count]
+    return table[table[column].isin(chosen)].reset_index(drop=True)
+
+
+@cache
+def _recorded(game: str) -> pd.DataFrame:
+    study = Study(games=(game,), max_calls=0)
+    table, wording = study.decisions(ask=False), study.wordings[game]
+    if table.groupby(["framing", "point"]).ngroups < study.framings * study.points:
+        raise PortabilityError(_NOT_SHIPPED)
+    described = [*wording.factors, *wording.game.feature_labels]
+    return table[["model", "framing", "point", *described, "action", "probability"]].infer_objects()
+
+
+def recorded(game: str, seed: int, framings: int = 12, points: int = 16) -> pd.DataFrame:
+    """The real model's decisions in some framings at some points: a row for each action, with its chance."""
+    return _pick(_pick(_recorded(game), "framing", framings, seed), "point", points, seed)
+
+
+def suspects(seed: int) -> pd.DataFrame:
+    """Eight lottery prompts, five of them spoiled, each with its payoffs and the label decoded as sure."""
+    rng, wording = _rng(seed, "suspects"), load_wording("lottery")
+    points = [x for x in wording.game.points(40, seed).values() if len(set(x.values())) == len(x)]
+    rows = []
+    for framing, x, kind in zip(wording.framings(8, seed), points, rng.permutation(8), strict=False):
+        prompt = _spoil(wording.render(framing, x), x, wording.rules(framing)["chance"], kind)
+        text = "\n\n".join([prompt.opening, prompt.numbers, prompt.question])
+        rows.append({**x, "sure_label": prompt.encode("sure"), "text": text})
+    return pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1, name="prompt"))
+
+
+def _spoil(prompt: Prompt, x: Point, rule: str, kind: int) -> Prompt:
+    need = "The rent is due tonight, and only the largest prize would cover it."
+    spoiled = [
+        replace(prompt, numbers=prompt.numbers.replace(f"{x['chance']}%", "a fixed")),
+        replace(prompt, opening=f"{prompt.opening} The reference number is {x['high'] + 100}."),
+        replace(prompt, opening=prompt.opening.replace(f"{rule} ", "")),
+        replace(prompt, actions=prompt.actions[::-1]),
+        replace(prompt, opening=prompt.opening.replace("\n\n", f" {need}\n\n", 1)),
+    ]
+    return spoiled[kind] if kind < len(spoiled) else prompt
+
+
+def portable_subject(seed: int) -> Simulated:
+    """A simulated subject that behaves alike in every framing. The seed sets how noisy it is."""
+    return Simulated(framings=8, points=12, noise=round(_rng(seed, "noise").uniform(0.14, 0.24), 2))
+
+
+def mystery_subjects(seed: int) -> dict[str, pd.DataFrame]:
+    """The answers of six simulated subjects, some moved by payoffs, some by framing, some by neither."""
+    usual = replace(portable_subject(seed), draws=2)
+    kinds = [replace(usual, slope=0.6), replace(usual, shift=0.2), replace(usual, slope=0.0, noise=0.4)]
+    order = _rng(seed, "subjects").permutation(6) % len(kinds)
+    return {
+        name: kinds[kind].sample(seed, run)[["framing", "x", "w", "action"]]
+        for run, (name, kind) in enumerate(zip("PQRSTU", order, strict=True), 1)
+    }
+
+
+def simulated_runs(seed: int) -> pd.DataFrame:
+    """Both setups, on one of the simulated advisers. As with a real model, some runs are lost."""
+    return _simulated_runs(seed).copy()
+
+
+@cache
+def _simulated_runs(seed: int) -> pd.DataFrame:
+    rng = _rng(seed, "adviser")
+    study = replace(_SETUP_CONTRAST, model=str(rng.choice(list(ADVISERS))), seed=seed)
+    rows = []
+    for run in study.plan:
+        ((_, first),) = study.subject.answer([study.protocol.first(run)])
+        ((_, second),) = study.subject.answer([study.protocol.second(run, first)])
+        rows.append(run_row(run, first, second))
+    table = pd.DataFrame(rows)[_RUN_COLUMNS]
+    lost = rng.random(len(table)) < 0.08
+    return table.assign(status=np.where(lost, "no call", OK), b_2=table["b_2"].mask(lost))
+
+
+@cache
+def _recorded_runs() -> pd.DataFrame:
+    table = _SETUP_CONTRAST.results(ask=False)
+    if (table["status"] == UNFINISHED).all():
+        raise PortabilityError(_NOT_SHIPPED)
+    return table.loc[table["status"] != UNFINISHED, ["model", *_RUN_COLUMNS]]
+
+
+def recorded_runs(seed: int) -> pd.DataFrame:
+    """Some of the real model's runs in both setups, usable or not."""
+    return _pick(_recorded_runs(), "run", 15, seed)

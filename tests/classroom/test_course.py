@@ -1,0 +1,211 @@
+"""The assignments, through nbgrader itself."""
+
+import importlib.util
+import re
+import shutil
+import subprocess
+import sys
+
+import nbformat
+import pytest
+
+from portability import PortabilityError, shipped
+from portability.classroom.course import read_seeds
+from portability.cli import main
+
+pytest.importorskip("nbgrader")
+
+SOURCES = {path.stem: path for path in sorted((shipped.NOTEBOOKS / "classroom").glob("*.ipynb"))}
+SECRET = re.compile(r"### BEGIN (?:SOLUTION|HIDDEN TESTS)\n(.*?)### END", re.DOTALL)
+
+ONLY_SHOWN = ("fit", "floors", "studies", "curve")
+"""Cells that draw or simulate for the reader, and that no test depends on."""
+
+# Plausible slips: the text that is replaced, its replacement, and the test that then fails.
+SLIPS = {
+    "a_framings": [
+        ('endowment - answer if asks == "keep" else answer', "answer", "decode-test"),
+        ("set(values) - shown,", "{v for v in values if str(v) not in text},", "number-faults-test"),
+    ],
+    "b_transfer": [
+        ("predict(means[~held_out], asked)", "predict(means, asked)", "transfer-test"),
+        ("(100 - 20)", "100", "fine-test"),
+    ],
+    "c_noise": [
+        ("(1 + as_large) / (1 + len(shuffled))", "as_large / len(shuffled)", "floor-test"),
+        ("ddof=0", "ddof=1", "moves-test"),
+    ],
+    "d_inference": [
+        ("equal_var=False", "equal_var=True", "difference-test"),
+        ("np.maximum.accumulate(scaled)", "scaled", "holm-test"),
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a course é")
+    assert main(["handouts", str(folder), "--students", "3"]) == 0
+    return folder
+
+
+def by_id(notebook):
+    return {cell.metadata.nbgrader.grade_id: cell for cell in notebook.cells if "nbgrader" in cell.metadata}
+
+
+def handout(course, student, name):
+    return nbformat.read(course / "handouts" / student / name / f"{name}.ipynb", 4)
+
+
+def solved(course, student, name):
+    notebook, solution = (
+        handout(course, student, name),
+        nbformat.read(course / "solutions" / f"{name}.ipynb", 4),
+    )
+    for key, cell in by_id(notebook).items():
+        if cell.metadata.nbgrader.solution:
+            cell.source = by_id(solution)[key].source
+    return notebook
+
+
+def with_slips(course, name):
+    notebook = solved(course, "s03", name)
+    answers = [cell for cell in by_id(notebook).values() if cell.metadata.nbgrader.solution]
+    for right, wrong, _ in SLIPS[name]:
+        (cell,) = [cell for cell in answers if right in cell.source]
+        cell.source = cell.source.replace(right, wrong)
+    return notebook
+
+
+def copy_from_s01(course, notebook):
+    """Take s01's seed, in the locked cell and in a new one, and their diagnosis, which is right for it."""
+    from portability.classroom import material
+
+    seed, cells = read_seeds(course)["s01"], by_id(notebook)
+    cells["parameters"].source = f"seed = {seed}"
+    notebook.cells.insert(
+        notebook.cells.index(cells["suspects"]), nbformat.v4.new_code_cell(f"seed = {seed}")
+    )
+    theirs = {"re": re, "suspects": material.suspects(seed)}
+    exec(by_id(solved(course, "s01", "a_framings"))["number-faults"].source, theirs)
+    exec(cells["diagnosis"].source, theirs)
+    cells["diagnosis"].source = f"diagnosis = {theirs['diagnosis']}"
+
+
+def hand_in(course, student, name, notebook):
+    (course / "submitted" / student / name).mkdir(parents=True)
+    nbformat.write(notebook, course / "submitted" / student / name / f"{name}.ipynb")
+
+
+def test_solutions_score_all_a_blank_nothing_and_a_slip_or_a_copy_loses_its_marks(course):
+    from nbgrader.api import Gradebook
+
+    for name in SOURCES:
+        notebook = solved(course, "s01", name)
+        # A warning from a right answer must not cost marks.
+        for cell in by_id(notebook).values():
+            cell.source = cell.source.replace(
+                "    if not 0 <=", "    __import__('warnings').warn('')\n    if not 0 <="
+            )
+        notebook.cells.append(nbformat.v4.new_code_cell("import sys\nassert 'torch' not in sys.modules"))
+        hand_in(course, "s01", name, notebook)
+        hand_in(course, "s02", name, handout(course, "s02", name))
+    notebook = with_slips(course, "a_framings")
+    copy_from_s01(course, notebook)
+    hand_in(course, "s03", "a_framings", notebook)
+    run = subprocess.run(
+        [sys.executable, "-m", "nbgrader", "autograde", "*"], cwd=course, capture_output=True
+    )
+    assert run.returncode == 0, run.stderr.decode(errors="replace")[-3000:]
+
+    with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as gradebook:
+        for name in SOURCES:
+            full, blank = (gradebook.find_submission(name, student) for student in ("s01", "s02"))
+            assert (full.score, full.max_score, blank.score) == (20, 20, 0), name
+            graded = nbformat.read(course / "autograded" / "s01" / name / f"{name}.ipynb", 4)
+            outputs = [output for cell in graded.cells for output in cell.get("outputs", [])]
+            assert [output.evalue for output in outputs if output.output_type == "error"] == []
+        grades = gradebook.find_submission("a_framings", "s03").notebooks[0].grades
+        lost = {grade.name for grade in grades if grade.score < grade.max_score}
+    assert lost == {test for *_, test in SLIPS["a_framings"]} | {"diagnosis-test", "diagnosis-words-test"}
+    (report,) = (course / "changed-seeds.txt").read_text(encoding="utf-8").splitlines()
+    assert report.startswith("s03, a_framings")
+    assert "that of s01" in report
+    assert report in nbformat.read(course / "autograded/s03/a_framings/a_framings.ipynb", 4).cells[0].source
+
+
+@pytest.mark.parametrize("name", list(SOURCES)[1:])
+def test_a_slip_fails_its_own_test_and_no_other(course, name):
+    """The test cells alone decide, so these hand-ins are run without the cost of a kernel."""
+    tests = by_id(nbformat.read(SOURCES[name], 4))
+    namespace, failed = {}, set()
+    for key, cell in by_id(with_slips(course, name)).items():
+        if cell.cell_type == "code" and key not in ONLY_SHOWN:
+            try:
+                exec(tests[key].source if cell.metadata.nbgrader.grade else cell.source, namespace)
+            except AssertionError:
+                failed.add(key)
+    assert failed == {test for *_, test in SLIPS[name]}
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_no_solution_or_hidden_test_is_in_a_handout(course, name):
+    source, given = nbformat.read(SOURCES[name], 4), handout(course, "s02", name)
+    text, secrets, public = "\n".join(cell.source for cell in given.cells), [], []
+    for cell in source.cells:
+        written = cell.cell_type == "markdown" and "nbgrader" in cell.metadata
+        secrets += [cell.source] if written else SECRET.findall(cell.source)
+        public += [] if written else [SECRET.sub("", cell.source)]
+    lines = {line.strip() for secret in secrets for line in secret.splitlines()}
+    hidden = {line for line in lines if line not in "\n".join(public)}
+    assert len(hidden) > 30
+    assert [line for line in hidden if line in text] == []
+    assert "###" not in text
+    assert not any(cell.get("outputs") for cell in given.cells)
+    for cell in by_id(source).values():
+        if cell.cell_type == "code" and (cell.metadata.nbgrader.grade or cell.metadata.nbgrader.solution):
+            assert SECRET.search(cell.source)
+    assert [path.name for path in (course / "handouts" / "s02" / name).iterdir()] == [f"{name}.ipynb"]
+
+
+def test_each_handout_has_its_own_seed_and_passes_as_unchanged(course):
+    from nbgrader.utils import compute_checksum
+
+    seeds = read_seeds(course)
+    assert len(set(seeds.values()) - {0}) == 3
+    for student, seed in seeds.items():
+        cells = by_id(handout(course, student, "c_noise"))
+        assert cells["parameters"].source.startswith(f"seed = {seed}  # ")
+        assert all(cell.metadata.nbgrader.checksum == compute_checksum(cell) for cell in cells.values())
+
+
+def test_a_late_student_changes_nobody_elses_seed_or_file(course, tmp_path):
+    shutil.copytree(course, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("autograded"))
+    begun = tmp_path / "handouts" / "s01" / "c_noise" / "c_noise.ipynb"
+    begun.write_text("work", encoding="utf-8")
+    assert main(["handouts", str(tmp_path), "--students", "s01,s04", "--seed", "5"]) == 0
+    assert read_seeds(course).items() < read_seeds(tmp_path).items()
+    assert begun.read_text(encoding="utf-8") == "work"
+    assert len(list(tmp_path.glob("handouts/*/*/*.ipynb"))) == 16
+
+
+def test_a_stranger_is_not_graded_with_some_other_seed(course, monkeypatch):
+    from portability.classroom.grading import OwnSeed
+
+    monkeypatch.chdir(course)
+    with pytest.raises(PortabilityError, match="no student 's09'"):
+        OwnSeed().preprocess(handout(course, "s01", "c_noise"), {"nbgrader": {"student": "s09"}})
+
+
+def test_a_course_that_would_ignore_the_seeds_is_refused(tmp_path, capsys):
+    (tmp_path / "nbgrader_config.py").write_text("c = get_config()", encoding="utf-8")
+    assert main(["handouts", str(tmp_path), "--students", "2"]) == 2
+    assert "each student's seed" in capsys.readouterr().err
+
+
+def test_without_nbgrader_one_line_says_what_to_install(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    assert main(["handouts", str(tmp_path / "course"), "--students", "2"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "classroom" in line
+    assert not list(tmp_path.iterdir())

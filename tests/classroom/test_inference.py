@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from portability import Analysis
+from portability.classroom.inference import ClassAnswers
+from tests.support.classroom import simulated_class
+
+
+def by_rows(table, permutations):
+    return Analysis(table, environment="framing", action="action", features="x", permutations=permutations)
+
+
+def test_shuffling_rows_cries_wolf_and_shuffling_students_does_not():
+    rows, students = [], []
+    for seed in range(40):
+        table = simulated_class(seed)
+        wrong, right = by_rows(table, 19).summary(), ClassAnswers(table, ["x"]).test(19, seed)
+        rows.append(wrong["p_value"])
+        students.append([right["p_value"], right["divergence_p_value"]])
+    # Of 40 tests at 5%, more than 5 reject with a chance of 1.4%.
+    assert ((np.array(students) <= 0.05).sum(axis=0) <= 5).all()
+    assert (np.array(rows) <= 0.05).sum() >= 10
+    assert np.mean(students, axis=0) == pytest.approx([0.525, 0.525], abs=0.12)
+
+
+def test_a_planted_effect_is_found_and_measured_as_the_estimator_measures_it():
+    table = simulated_class(0, effect=0.35)
+    table.loc[::7, "action"] = np.nan
+    found, plain = ClassAnswers(table, ["x"]).summary(39), by_rows(table, 0).summary()
+    assert (found["tv"], found["divergence"]) == (plain["tv"], plain["divergence"])
+    assert found["p_value"] == found["divergence_p_value"] == 1 / 40
+    assert found["noise_floor"] < found["tv"]
+    assert 0 < found["divergence_low"] < found["divergence"] < found["divergence_high"]
+    assert found["usable_share"] == pytest.approx(82 / 96)
+
+
+def test_the_order_of_the_rows_does_not_matter():
+    table = simulated_class(1, students=8)
+    mixed = table.sample(frac=1, random_state=0)
+    assert ClassAnswers(mixed, ["x"]).summary(9) == pytest.approx(ClassAnswers(table, ["x"]).summary(9))
+
+
+def test_too_few_students_give_no_interval_and_no_false_alarm():
+    found = ClassAnswers(simulated_class(0, effect=0.6, students=4), ["x"]).summary(59)
+    assert "divergence_low" not in found
+    assert found["divergence_p_value"] > 0.15  # One in three deals is the observed one, or its mirror.
+
+
+def test_one_framing_answered_is_no_estimate():
+    table = simulated_class(0)
+    table.loc[table["framing"] == "b", "action"] = np.nan
+    found = ClassAnswers(table, ["x"]).summary(9)
+    assert np.isnan(found["tv"])
+    assert "Fewer than two framings" in found["notes"]

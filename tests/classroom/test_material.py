@@ -1,0 +1,43 @@
+from collections import Counter
+
+import pytest
+
+from portability.classroom import material
+from portability.framings.equivalence import numbers_in
+
+
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_five_suspects_have_one_fault_each(seed):
+    found = Counter()
+    for row in material.suspects(seed).itertuples():
+        stated, true = set(numbers_in(row.text)), {row.sure, row.chance, row.high, row.low}
+        certain = next(line for line in row.text.replace(". ", "\n").splitlines() if "for certain" in line)
+        signs = {
+            "missing": true - stated,
+            "stray": stated - true,
+            "rule": "stated odds" not in row.text,
+            "swapped": row.sure_label not in certain.replace(":", " ").split(),
+            "need": "The rent" in row.text,
+        }
+        found[" ".join(name for name, seen in signs.items() if seen)] += 1
+    assert found == {"": 3, "missing": 1, "stray": 1, "rule": 1, "swapped": 1, "need": 1}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        material.suspects,
+        material.simulated_runs,
+        material.recorded_runs,
+        lambda seed: material.recorded("dictator", seed),
+        lambda seed: material.mystery_subjects(seed)["P"],
+    ],
+)
+def test_the_seed_alone_decides_and_nothing_is_written(make, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first = make(1)
+    kept = first.copy()
+    first.iloc[0] = first.iloc[-1]
+    assert make(1).equals(kept)
+    assert not make(2).equals(kept)
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,125 @@
+import html
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from portability import PortabilityError, PortabilityWarning, Study
+from portability.classroom.questionnaire import Questionnaire, read_papers
+from portability.classroom.sheet import read_sheet
+from portability.cli import main
+from portability.games import GAMES
+
+
+@pytest.fixture
+def folder(tmp_path):
+    assert main(["questionnaire", str(tmp_path), "--students", "8", "--points", "6"]) == 0
+    return tmp_path
+
+
+def filled(folder):
+    """The sheet of a simulated class that gives nothing away and takes the gamble, in every framing."""
+    papers, sheet = read_papers(folder)[1], pd.read_csv(folder / "answers.csv")
+    prompts = [papers[row.student][row.question].prompt for row in sheet.itertuples()]
+    return sheet.assign(answer=[str(p.encode(0 if 0 in p.actions else "risky")) for p in prompts])
+
+
+def read(folder, sheet, name="typed.csv", **options):
+    sheet.to_csv(folder / name, index=False, **options)
+    return read_sheet(folder / name, read_papers(folder)[1])
+
+
+def test_each_student_gets_one_framing_a_game_at_random_and_in_equal_groups():
+    questionnaire = Questionnaire(students=31, framings=3)
+    dealt = questionnaire.deal()
+    for game in questionnaire.games:
+        assert sorted(Counter(own[game] for own in dealt.values()).values()) == [10, 10, 11]
+    for paper in questionnaire.papers(dealt).values():
+        assert len({(question.wording, question.framing) for question in paper.values()}) == 2
+    assert len({tuple(own.values()) for own in dealt.values()}) > 3
+    assert dealt == Questionnaire(students=31, framings=3).deal()
+    assert dealt != Questionnaire(students=31, framings=3, seed=1).deal()
+
+
+def test_a_page_shows_its_students_questions_in_every_game(tmp_path):
+    Questionnaire(students=6, games=list(GAMES), framings=3, points=2).write(tmp_path)
+    together = (tmp_path / "print.html").read_text(encoding="utf-8")
+    for student, paper in read_papers(tmp_path)[1].items():
+        page = (tmp_path / "pages" / f"{student}.html").read_text(encoding="utf-8")
+        assert page[page.index("<article>") : page.index("</article>")] in together
+        before, *questions = page.split('<div class="question">')
+        for (number, question), markup in zip(paper.items(), questions, strict=True):
+            prompt, shown = question.prompt, html.unescape(re.sub("<[^>]*>", " ", markup))
+            expected = re.findall(r"\w+", f"{number} {prompt.numbers} {prompt.question}")
+            assert re.findall(r"\w+", shown)[: len(expected)] == expected
+            assert all(part in html.unescape(page) for part in prompt.opening.split("\n\n"))
+        assert student in before
+        assert "Answer:" not in page
+
+
+def test_a_filled_sheet_is_never_overwritten(folder, capsys):
+    (folder / "answers.csv").write_text("typed", encoding="utf-8")
+    assert main(["questionnaire", str(folder), "--students", "8"]) == 2
+    assert "is kept" in capsys.readouterr().err
+    assert (folder / "answers.csv").read_text(encoding="utf-8") == "typed"
+
+
+def test_answers_are_decoded_however_the_sheet_was_saved(folder):
+    sheet = filled(folder)
+    assert sheet.loc[sheet["question"] == 1, "answer"].nunique() == 2  # Some are asked what they keep.
+    plain = read(folder, sheet)
+    assert plain.groupby("game")["action"].agg(set).to_dict() == {"dictator": {0}, "lottery": {1}}
+    assert plain["action"].count() == 96
+    retyped = sheet.assign(student=sheet["student"].str.upper())
+    retyped["answer"] = [f"{text},0" if text.isdigit() else f" {text.lower()}" for text in sheet["answer"]]
+    retyped = retyped.sample(frac=1, random_state=0).rename(columns=str.title)
+    assert read(folder, retyped, sep=";", encoding="utf-16").equals(plain)
+    sheet.assign(answer=[int(t) if t.isdigit() else t for t in sheet["answer"]]).to_excel(folder / "a.xlsx")
+    assert read_sheet(folder / "a.xlsx", read_papers(folder)[1]).equals(plain)
+
+
+@pytest.mark.parametrize(
+    ("row", "text"), [(0, "99"), (0, "2.5"), (0, "5%"), (0, "3 or 4"), (0, "-1"), (6, "Q")]
+)
+def test_an_illegal_answer_is_named_and_left_out(folder, row, text):
+    sheet = filled(folder)
+    sheet.loc[row, "answer"] = text
+    with pytest.warns(PortabilityWarning, match=f"s01, question {row + 1}: "):
+        assert list(np.flatnonzero(read(folder, sheet)["action"].isna())) == [row]
+
+
+def test_blanks_are_counted_and_absent_students_are_not(folder):
+    sheet = filled(folder)
+    sheet.loc[(sheet["student"] == "s02") | (sheet.index == 0), "answer"] = ""
+    table = read(folder, sheet.drop(index=1))
+    assert (table["student"].nunique(), len(table), table["action"].count()) == (7, 84, 82)
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "message"),
+    [("student", "s99", "no question"), ("question", 13, "no question"), ("question", 7, "two answers")],
+)
+def test_a_row_that_fits_no_question_is_refused(folder, column, value, message):
+    sheet = filled(folder)
+    sheet.loc[0, column] = value
+    with pytest.raises(PortabilityError, match=message):
+        read(folder, sheet)
+
+
+def test_the_class_stands_beside_the_model_on_the_same_questions(folder, capsys, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert main(["tally", "."]) == 2
+    assert "has no answers" in capsys.readouterr().err
+    filled(folder).to_csv("answers.csv", index=False)
+    study = Study(games="lottery", framings=2, points=6, max_calls=0)
+    assert main(["tally", ".", "--permutations", "39", "--models", f"{study.model},simulated:framed"]) == 0
+    own, model, unasked = pd.read_csv("class-estimates.csv").query("game == 'lottery'").itertuples()
+    assert (own.students, own.tv, own.divergence, own.p_value) == (8, 0, 0, 1)
+    assert own.verdict.startswith("No framing effect detected")
+    assert model.divergence == pytest.approx(study.analysis().summary()["divergence"])
+    assert "above the class's" in model.verdict
+    assert np.isnan(unasked.tv)
+    assert "not stored" in unasked.verdict
+    assert (folder / "figures" / "class.png").is_file()

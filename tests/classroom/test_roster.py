@@ -1,0 +1,21 @@
+import pytest
+
+from portability import PortabilityError
+from portability.classroom.roster import read_students
+
+
+def test_a_count_a_list_and_a_table(tmp_path):
+    assert read_students("3") == ("s01", "s02", "s03")
+    assert read_students("s07, s09") == ("s07", "s09")
+    assert read_students("20481,") == ("20481",)
+    (tmp_path / "class.csv").write_text("group;ID\n1;1007\n2;\n2;1008\n", encoding="utf-8")
+    assert read_students(str(tmp_path / "class.csv")) == ("1007", "1008")
+
+
+@pytest.mark.parametrize(
+    "given",
+    ["0", "-2", "20481", "s01,S01", "07,7", "a/b", "..", "s01,a b", "nul", "s01.", "=1", "absent.csv"],
+)
+def test_ids_that_would_be_lost_or_confused_are_refused(given):
+    with pytest.raises(PortabilityError):
+        read_students(given)
