@@ -8,7 +8,7 @@ paper: $(READY)
 	$(BIN)/portability paper
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --quiet --numprocesses=auto --maxprocesses=4
 
 lint: $(READY)
 	$(BIN)/ruff check .

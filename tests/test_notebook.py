@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from portability import PortabilityError, notebook
+from portability import PortabilityError, Study, notebook
 
 DEFAULTS = 'framings = 12\ngames = ["dictator"]\nexact = True\nsizes = [1, 2]\nout = None\noptions = {}'
 
@@ -41,9 +41,9 @@ def test_a_wrong_parameter_stops_the_notebook(given, message):
 
 def test_a_notebook_builds_the_same_study():
     namespace = {"framings": 6, "options": {"history": True}, "progress": "not a parameter"}
-    assert notebook.study(namespace, games="trust") == notebook.Study(framings=6, history=True, games="trust")
+    assert notebook.study(namespace, Study, games="trust") == Study(framings=6, history=True, games="trust")
     with pytest.raises(PortabilityError, match="Unknown option 'histroy'"):
-        notebook.study({"options": {"histroy": True}})
+        notebook.study({"options": {"histroy": True}}, Study)
 
 
 def test_tables_and_replies_stay_text(shown):

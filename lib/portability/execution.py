@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,31 @@ import nbformat
 import papermill
 from tqdm import tqdm
 
+from portability.elicitation.interview import Interview
 from portability.errors import PortabilityError
 
 Job = tuple[Path, Mapping[str, Any]] | tuple[Path, Mapping[str, Any], str]
 """A notebook, its parameters and, if not its own, the name of the executed copy."""
+
+
+def parameters(notebook: Path, study: Interview, **more: Any) -> dict[str, Any]:
+    """The parameters that make a notebook read the study's stored replies.
+
+    Settings go by name where the notebook takes them, and otherwise in `options`. Of `more`, it gets those
+    that it takes. It may make no call: that would be a mistake, and might cost money.
+    """
+    declared = papermill.inspect_notebook(notebook)
+    values = {spec.name: _literal(getattr(study, spec.name)) for spec in fields(study)}
+    values |= {"progress": False, "max_calls": 0}
+    changed = [spec.name for spec in fields(study) if values[spec.name] != _literal(spec.default)]
+    values["options"] = {name: values[name] for name in changed if name not in declared}
+    return {name: value for name, value in (values | more).items() if name in declared}
+
+
+def _literal(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return list(map(_literal, value))
+    return str(value) if isinstance(value, Path) else value
 
 
 def execute(

@@ -6,23 +6,20 @@ import io
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 from IPython.display import display
 
 from portability import settings
-from portability.study import Study
+from portability.elicitation.interview import Interview
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-STUDY_PARAMETERS = (
-    *("model", "base_url", "temperature", "seed", "out"),
-    *("games", "framings", "points", "draws", "prompting"),
-)
-"""The settings that notebooks take by name. The others go in their `options`."""
+_Kind = TypeVar("_Kind", bound=Interview)
 
+_SUBJECT_PARAMETERS = ("model", "base_url", "temperature", "seed", "out")
 _INJECTED = "# Parameters\n"
 
 
@@ -68,14 +65,20 @@ def start(namespace: dict[str, Any]) -> None:
                     namespace[name] = settings.read_setting(name, namespace[name], read)
 
 
-def study(namespace: Mapping[str, Any], **changes: Any) -> Study:
+def study_parameters(kind: type[Interview]) -> list[str]:
+    """The settings that a notebook may take by name: its study's design, and a few of the subject's."""
+    shared = {spec.name for spec in fields(Interview)}
+    return [*_SUBJECT_PARAMETERS, *(spec.name for spec in fields(kind) if spec.name not in shared)]
+
+
+def study(namespace: Mapping[str, Any], kind: type[_Kind], **changes: Any) -> _Kind:
     """The study that a notebook's parameters describe, with `changes`. Call it with `globals()`."""
-    given = {name: namespace[name] for name in STUDY_PARAMETERS if name in namespace}
-    known = [spec.name for spec in fields(Study)]
+    given = {name: namespace[name] for name in study_parameters(kind) if name in namespace}
+    known = [spec.name for spec in fields(kind)]
     for name in (options := namespace.get("options") or {}):
         if name not in known:
             raise settings.unknown("option", name, known)
-    return Study(**given | options | changes)
+    return kind(**given | options | changes)
 
 
 def say(markdown: str) -> None:

@@ -1,6 +1,6 @@
 """Settings declared once, and accepted alike from Python, the command line and papermill.
 
-The last two pass text (`"false"`, `"a,b"`, `"12"`), so each setting names a reader that converts and checks it.
+The last two pass text (`"false"`, `"a,b"`), so each setting names a reader that converts and checks it.
 """
 
 import difflib

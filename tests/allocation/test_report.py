@@ -5,9 +5,9 @@ import random
 import nbformat
 import pytest
 
-from portability import notebook, shipped
-from portability.allocation.parameters import NOTEBOOKS
+from portability import notebook
 from portability.allocation.simulated import call
+from portability.cli.allocation import NOTEBOOKS
 from portability.subjects.base import Reply
 from tests.support.allocation import Scripted
 
@@ -39,11 +39,9 @@ def test_notebooks_cope_with_what_real_models_and_partial_studies_give(
         "attributes": "wealth,caregiving",
         "out": tmp_path,
     } | design
-    for name in NOTEBOOKS:
+    for path in NOTEBOOKS:
         parameters, *cells = (
-            cell.source
-            for cell in nbformat.read(shipped.NOTEBOOKS / name, 4).cells
-            if cell.cell_type == "code"
+            cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"
         )
         namespace = {}
         exec(parameters, namespace)

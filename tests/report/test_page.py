@@ -13,7 +13,9 @@ def figure(name):
 
 
 def test_the_page_numbers_sections_and_figures_and_needs_no_network(tmp_path):
-    reply = new_output("display_data", {"text/markdown": "It said <script>x</script> for $5 or $6 ![](//x/y)"})
+    reply = new_output(
+        "display_data", {"text/markdown": "It said <script>x</script> for $5 or $6 ![](//x/y)"}
+    )
     notebooks = {
         "00_front": [new_markdown_cell("# Title\nSee [one](01_one.ipynb) and [docs](../../docs/x.md).")],
         "01_one": [new_markdown_cell("# One\n## Part\n$x^2$\n\n$$\\frac{1}{2}$$"), figure("a")],
@@ -24,7 +26,10 @@ def test_the_page_numbers_sections_and_figures_and_needs_no_network(tmp_path):
         nbformat.write(new_notebook(cells=cells), path)
     write_page(paths[:2], paths[2:], tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert re.findall(r'<li><a href="#(\w+)">(\w+)&ensp;(\w+)', page) == [("01_one", "1", "One"), ("game", "A1", "Game")]
+    assert re.findall(r'<li><a href="#(\w+)">(\w+)&ensp;(\w+)', page) == [
+        ("01_one", "1", "One"),
+        ("game", "A1", "Game"),
+    ]
     assert re.findall(r"Figure (\d)\.</b> About &lt;(\w)", page) == [("1", "a"), ("2", "b")]
     assert '<a href="#01_one">one</a> and docs.' in page
     assert page.count("<math") == 2

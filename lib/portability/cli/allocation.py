@@ -8,13 +8,17 @@ import pandas as pd
 from portability import shipped
 from portability.allocation import AllocationStudy, cell_summary, findings
 from portability.allocation.answers import UNFINISHED
-from portability.allocation.parameters import NOTEBOOKS, to_parameters
 from portability.allocation.usability import usability
 from portability.cli.flags import add_dry_run, add_settings, dry_run, given_settings
-from portability.execution import execute
+from portability.execution import execute, parameters
 from portability.report.build import require_own_folder
 from portability.subjects.costs import CapReached
 from portability.tables import write_csv
+
+NOTEBOOKS = (
+    shipped.NOTEBOOKS / "paper" / "09_medical_allocation.ipynb",
+    shipped.NOTEBOOKS / "allocation" / "what_moves_the_shift.ipynb",
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +62,6 @@ def _print_findings(runs: pd.DataFrame) -> None:
 def _write(study: AllocationStudy, runs: pd.DataFrame, compare: str) -> None:
     write_csv(runs, study.folder / "allocation_runs.csv")
     write_csv(cell_summary(runs), study.folder / "allocation_cells.csv")
-    parameters = to_parameters(study) | {"compare": compare, "ask": False}
-    jobs = [(shipped.NOTEBOOKS / name, parameters) for name in NOTEBOOKS]
+    jobs = [(path, parameters(path, study, compare=compare, ask=False)) for path in NOTEBOOKS]
     execute(jobs, study.folder, progress=study.progress)
     print(f"Replies, tables, notebooks and figures are in {study.folder}. This is not clinical guidance.")

@@ -24,10 +24,11 @@ def curves(decisions: pd.DataFrame, wording: Wording) -> pd.DataFrame:
     )
     theory = pd.Series({point: game.equilibrium(x) for point, x in points.iterrows()}, dtype=float)  # type: ignore[arg-type]
     binned = pd.DataFrame({"feature": values, "equilibrium": theory}).groupby(bins).transform("mean")
+    kind: pd.Series | str = "a framing"
     if "answer_format" in wording.factors:
         kind = "a framing that asks what to " + draws["answer_format"]
-    else:
-        kind = "a framing that lists " + draws["order"] if "order" in wording.factors else "a framing"
+    elif len(wording.factors.get("order", ())) == 2:
+        kind = "a framing that lists " + draws["order"]
     overall = draws.groupby("framing")["action"].transform("mean")
     rows = (
         draws[["framing", "story", "point", "action"]]

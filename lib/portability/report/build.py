@@ -3,16 +3,14 @@
 import os
 import shutil
 from collections.abc import Iterator
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import nbformat
-import papermill
 
 from portability import public_choices, shipped
 from portability.errors import PortabilityError
-from portability.execution import Job, execute
+from portability.execution import Job, execute, parameters
 from portability.games import GAMES
 from portability.report.page import write_page
 from portability.study import Study
@@ -32,38 +30,17 @@ def build_report(study: Study) -> Path:
     """Execute the notebooks that can speak of any study, and bind them with the sections on the method."""
     paper, games = shipped.NOTEBOOKS / "paper", shipped.NOTEBOOKS / "games"
     sources = [paper / f"{name}.ipynb" for name in _ABOUT_ANY_STUDY]
-    jobs: list[Job] = [(source, _parameters(source, study)) for source in sources]
+    unlimited = {"reasoning_framings": None, "reasoning_points": None}
+    jobs: list[Job] = [(source, parameters(source, study, **unlimited)) for source in sources]
     for given, name in zip(study.games, study.wordings, strict=True):
         source = games / f"{name if given in GAMES else 'your_task'}.ipynb"
-        jobs.append((source, _parameters(source, study, task=given), name))
+        jobs.append((source, parameters(source, study, task=given), name))
     executed = execute(jobs, study.folder, progress=study.progress)
     sections, appendices = executed[: len(sources)], executed[len(sources) :]
     _drop_contents(sections[0])
     sections += [paper / f"{name}.ipynb" for name in _ABOUT_THE_METHOD]
     write_page(sorted(sections, key=lambda path: path.name), appendices, page := study.folder / "report.html")
     return page
-
-
-def _parameters(notebook: Path, study: Study, **more: Any) -> dict[str, Any]:
-    """The study's settings as a notebook takes them: by name where it can, and the rest in `options`."""
-    declared = papermill.inspect_notebook(notebook)
-    values = {spec.name: _plain(getattr(study, spec.name)) for spec in fields(study)} | {"progress": False}
-    values["max_calls"] = (
-        0  # Everything is stored by now, so a call would be a mistake, and might cost money.
-    )
-    options = {
-        spec.name: values[spec.name]
-        for spec in fields(study)
-        if spec.name not in (*declared, "games") and values[spec.name] != _plain(spec.default)
-    }
-    values |= {"options": options, "reasoning_framings": None, "reasoning_points": None} | more
-    return {name: value for name, value in values.items() if name in declared}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return list(map(_plain, value))
-    return str(value) if isinstance(value, Path) else value
 
 
 def _drop_contents(path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -57,12 +58,11 @@ def format_baselines(study: Study) -> pd.DataFrame:
     """The results, at the study's design, of the two simulated players who see only the legal answers."""
     design = {name: getattr(study, name) for name in ("games", "framings", "points", "seed")}
     with tempfile.TemporaryDirectory() as folder:
-        return pd.concat(
-            Study(model=f"simulated:{kind}:exact=true", out=folder, **design)
-            .estimate()
-            .assign(model=f"simulated:{kind}")  # type: ignore[arg-type]
-            for kind in ("first-option", "always-ten")
-        )
+        results = [
+            Study(model=f"{name}:exact=true", out=Path(folder), **design).estimate().assign(model=name)
+            for name in ("simulated:first-option", "simulated:always-ten")
+        ]
+    return pd.concat(results)
 
 
 def found_factors(study: Study) -> pd.DataFrame:
@@ -113,7 +113,7 @@ def sensitivity(study: Study) -> pd.DataFrame:
             "rounding": "{rounding} level",
         }
         variants = analysis.sensitivity(permutations=0).to_dict("records")
-        return {names[each["varied"]].format_map(each): each["tv"] for each in variants}  # type: ignore[arg-type]
+        return {names[each["varied"]].format_map(each): each["tv"] for each in variants}
 
     return _by_game(study, row)
 

@@ -1,0 +1,18 @@
+"""Settings shared by the tests and by nbval's run of the notebooks."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # Each worker has one core.
+    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+
+collect_ignore_glob = ["notebooks/classroom", "*/results"]
+
+
+def pytest_collection_modifyitems(items):
+    if not (Path(__file__).parent / "data" / "external" / "lfb").is_dir():
+        for item in items:
+            if item.path.stem == "08_large_models":
+                item.add_marker(pytest.mark.skip(reason="needs the public files: run `portability fetch`"))
