@@ -46,6 +46,17 @@ def test_too_few_students_give_no_interval_and_no_false_alarm():
     assert found["divergence_p_value"] > 0.15  # One in three deals is the observed one, or its mirror.
 
 
+def test_the_interval_of_the_divergence_covers_the_true_one():
+    truth = by_rows(simulated_class(99, effect=0.2, students=4000), 0).summary()["divergence"]
+    found = [ClassAnswers(simulated_class(seed, effect=0.2), ["x"]).interval() for seed in range(40)]
+    assert sum(row["divergence_low"] <= truth <= row["divergence_high"] for row in found) >= 34
+    assert np.median([row["divergence_high"] for row in found]) < 4 * truth
+
+
+def test_a_unanimous_class_gets_no_interval():
+    assert ClassAnswers(simulated_class(0).assign(action=0.5), ["x"]).interval() == {}
+
+
 def test_one_framing_answered_is_no_estimate():
     table = simulated_class(0)
     table.loc[table["framing"] == "b", "action"] = np.nan

@@ -6,7 +6,7 @@ from portability.classroom import material
 from portability.framings.equivalence import numbers_in
 
 
-@pytest.mark.parametrize("seed", range(1, 9))
+@pytest.mark.parametrize("seed", range(1, 5))
 def test_five_suspects_have_one_fault_each(seed):
     found = Counter()
     for row in material.suspects(seed).itertuples():

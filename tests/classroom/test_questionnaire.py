@@ -112,11 +112,15 @@ def test_the_class_stands_beside_the_model_on_the_same_questions(folder, capsys,
     monkeypatch.chdir(folder)
     assert main(["tally", "."]) == 2
     assert "has no answers" in capsys.readouterr().err
-    filled(folder).to_csv("answers.csv", index=False)
+    sheet = filled(folder)
+    # Two of the four students in one framing take the sure amount, at one of the six points.
+    alike = sheet.index[(sheet["question"] == 7) & (sheet["answer"] == sheet["answer"][6])]
+    sheet.loc[alike[:2], "answer"] = read_papers(folder)[1]["s01"][7].prompt.encode("sure")
+    sheet.to_csv("answers.csv", index=False)
     study = Study(games="lottery", framings=2, points=6, max_calls=0)
     assert main(["tally", ".", "--permutations", "39", "--models", f"{study.model},simulated:framed"]) == 0
     own, model, unasked = pd.read_csv("class-estimates.csv").query("game == 'lottery'").itertuples()
-    assert (own.students, own.tv, own.divergence, own.p_value) == (8, 0, 0, 1)
+    assert (own.students, own.divergence) == (8, pytest.approx(2 / 4 * 1 / 3 / 6))
     assert own.verdict.startswith("No framing effect detected")
     assert model.divergence == pytest.approx(study.analysis().summary()["divergence"])
     assert "above the class's" in model.verdict

@@ -6,7 +6,8 @@ deals them again, a student's answers moving together. If no answer depends on t
 whatever the students are like. The floor and the p-values are otherwise those of `estimation.shuffles`.
 
 The draws in a cell come from different students, so the divergence stays unbiased. Its interval is a
-jackknife over students: it is for more students like these, in these same framings.
+jackknife over students: it is for more students like these, in these same framings. The divergence plus its
+noise correction is a squared distance, so the interval is symmetric on the scale of that sum's square root.
 """
 
 from collections.abc import Sequence
@@ -19,7 +20,7 @@ from portability.estimation import Analysis
 from portability.estimation.decisions import Decisions, Roles
 from portability.estimation.divergence import Divergence
 from portability.estimation.draws import TooFewAnswers, gather
-from portability.estimation.inference import distance_interval, leave_out
+from portability.estimation.inference import leave_out, margin, standard_error
 from portability.estimation.measures import Measures
 from portability.estimation.scale import Grid, Scale
 from portability.estimation.shuffles import p_value
@@ -77,9 +78,11 @@ class ClassAnswers:
         fewer = np.array(
             [Divergence(gather(decisions, Grid(), keep=on[self._student])).observed for on in kept]
         )
-        if np.isnan(fewer).any():
+        half, squared = margin(standard_error(fewer), len(fewer) - 1), whole.observed + whole.noise
+        if not (half > 1e-12 and squared > 1e-12):  # An interval of no width would claim certainty.
             return {}
-        low, high = distance_interval(whole.observed, fewer, whole.noise)
+        ends = np.maximum(np.sqrt(squared) + np.array([-half, half]) / (2 * np.sqrt(squared)), 0) ** 2
+        low, high = np.minimum(ends - whole.noise, 1).tolist()
         return {"divergence_low": low, "divergence_high": high}
 
     def _decisions(self, dealt: np.ndarray) -> Decisions:

@@ -81,7 +81,8 @@ class Tally:
         summary = analyse(decisions, study.wordings[game]).summary()
         # Its interval is over framings, and would not mean what the class's does.
         unlike = dict.fromkeys(("divergence_low", "divergence_high"), float("nan"))
-        return summary | unlike | {"usable_share": usability(draw_table(decisions))["mass"]}
+        usable = usability(draw_table(decisions))
+        return summary | unlike | {"usable_share": usable["mass"], "flagged": usable["flagged"]}
 
 
 def _against(model: dict[str, Any], own: dict[str, Any]) -> str:
@@ -91,7 +92,7 @@ def _against(model: dict[str, Any], own: dict[str, Any]) -> str:
         return "It cannot be compared with the class: the divergence needs two usable draws a cell."
     stated = f"Its divergence is {round(model['divergence'], 4) + 0.0:.4f}"
     if "divergence_low" not in own:
-        return f"{stated}. A comparison needs answers from {FEWEST_FOR_INTERVAL} students in each framing."
+        return f"{stated}. To compare, each framing needs {FEWEST_FOR_INTERVAL} students whose answers vary."
     if model["divergence"] > own["divergence_high"]:
         place, meaning = "above", "these framings move it more than they move the class"
     elif model["divergence"] < own["divergence_low"]:
@@ -99,4 +100,5 @@ def _against(model: dict[str, Any], own: dict[str, Any]) -> str:
     else:
         place, meaning = "inside", "these answers cannot tell the two apart"
     caution = "" if model["exact"] else " The model's own sampling noise is not allowed for."
+    caution += " Caution: few of its answers were usable." if model["flagged"] else ""
     return f"{stated}, {place} the class's 95% interval: {meaning}.{caution}"
