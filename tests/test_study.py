@@ -92,7 +92,7 @@ def test_unusable_answers_are_counted_and_never_filled_in(study, subject, status
     table, (row,) = study(subject).decisions(), study(subject).estimate().to_dict("records")
     assert table["status"].tolist() == [status] * 24
     assert table["action"].isna().all()
-    assert (row["blank"], row["mass"], row["flagged"]) == (24, 0, True)
+    assert (row["blank"], row["usable_share"], row["flagged"]) == (24, 0, True)
     assert pd.isna(row["tv"])
     assert row["notes"]
 
@@ -104,6 +104,7 @@ def test_a_scored_reply_is_a_distribution_with_a_mean(study):
     assert len(draws) == 24
     assert give["action"].tolist() == pytest.approx((3 / give["endowment"]).tolist())
     assert set(draws["mass"]) == {0.6}
+    assert study(scored).analysis().summary()["usable_share"] == pytest.approx(0.6)
 
 
 def test_an_exact_subject_is_asked_once_unless_it_reasons(study):

@@ -142,6 +142,10 @@ def analyse(decisions: pd.DataFrame, wording: Wording, **options: Any) -> "Analy
     from portability.estimation import Analysis
 
     decisions = decisions.infer_objects()
+    # A scored draw's probabilities are to sum to its legal mass, so that the rest counts as unusable.
+    draws = [decisions[name] for name in ("framing", "point", "draw")]
+    mass = (decisions["mass"] * decisions["probability"]).groupby(draws).transform("sum")
+    decisions = decisions.assign(probability=decisions["probability"] * mass)
     columns: dict[str, Any] = {name: name for name in ("action", "draw", "probability", "exact", "point")}
     columns |= {"environment": "framing", "features": list(wording.game.feature_labels)}
     if pd.api.types.is_numeric_dtype(decisions["action"]):

@@ -71,7 +71,7 @@ def test_a_task_reaches_an_estimate(actions, task, tmp_path):
         out=tmp_path,
     )
     (row,) = study.estimate().to_dict("records")
-    assert row["game"] == "offer" and row["tv"] > 0 and row["mass"] == 1
+    assert row["game"] == "offer" and row["tv"] > 0 and row["usable_share"] == 1
 
 
 @pytest.mark.parametrize(

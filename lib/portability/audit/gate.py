@@ -100,7 +100,7 @@ class Gate(Limited):
             **judged,
             "usable": float(usable.mean()),
             **{key: summary[key] for key in ("exact", "payoff_sd", "framing_sd")},
-            "worst_pair": worst_pair(rows, wording, prompting, wording.game.points(self.points, self.seed)),
+            "worst_pair": worst_pair(analysis, rows, wording, wording.game.points(self.points, self.seed)),
         }
 
     def _reason(self, measure: str, judged: dict[str, Any], exact: bool) -> str:

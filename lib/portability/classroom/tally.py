@@ -81,8 +81,7 @@ class Tally:
         summary = analyse(decisions, study.wordings[game]).summary()
         # Its interval is over framings, and would not mean what the class's does.
         unlike = dict.fromkeys(("divergence_low", "divergence_high"), float("nan"))
-        usable = usability(draw_table(decisions))
-        return summary | unlike | {"usable_share": usable["mass"], "flagged": usable["flagged"]}
+        return summary | unlike | {"flagged": usability(draw_table(decisions))["flagged"]}
 
 
 def _against(model: dict[str, Any], own: dict[str, Any]) -> str:

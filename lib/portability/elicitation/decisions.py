@@ -71,10 +71,7 @@ def draw_table(decisions: pd.DataFrame) -> pd.DataFrame:
 
 
 def usability(draws: pd.DataFrame) -> dict[str, Any]:
-    """How much of what was asked gave a legal answer: the share of draws, or of probability where scored.
-
-    A result is flagged if that is under a half overall, or under a fifth in some framing.
-    """
-    mass, least = draws["mass"].mean(), draws.groupby("framing")["mass"].mean().min()
-    flagged = bool(mass < 0.5 or least < 0.2)
-    return {"mass": mass, "least_mass": least, "cut_short": draws["cut_short"].mean(), "flagged": flagged}
+    """A result is flagged if under a half is usable overall, or under a fifth in some framing."""
+    least = draws.groupby("framing")["mass"].mean().min()
+    flagged = bool(draws["mass"].mean() < 0.5 or least < 0.2)
+    return {"least_usable_share": least, "cut_short": draws["cut_short"].mean(), "flagged": flagged}

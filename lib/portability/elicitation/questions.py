@@ -9,6 +9,9 @@ from portability.framings.wording import Framing, Wording
 from portability.games.base import Point
 from portability.subjects.base import ANSWER_MARK, Message, Reply, Request
 
+AFTER_OWN_ANSWER = "+history"
+"""Ends the name of a framing that is asked after the subject's own earlier answer."""
+
 
 @dataclass(frozen=True)
 class Question:
@@ -62,7 +65,7 @@ def after(question: Question, earlier: Question, reply: Reply) -> Question:
         said = f"{said}\n{ANSWER_MARK} {max(chances, key=chances.__getitem__)}".strip()
     history = (*earlier.request().messages, {"role": "assistant", "content": said or "(no answer)"})
     framing = Framing(
-        f"{question.framing.name}+history", {**question.framing.levels, "history": "own answer"}
+        question.framing.name + AFTER_OWN_ANSWER, {**question.framing.levels, "history": "own answer"}
     )
     prompt = replace(
         question.prompt, opening=f"Here is a new, separate decision.\n\n{question.prompt.opening}"

@@ -32,4 +32,5 @@ def worst_pair(decisions: Decisions, draws: Draws) -> pd.DataFrame:
     means = ["mean_action"] if len(options) < 3 else [f"share_{option}" for option in options]
     figures = dict(zip(means, draws.means[cells].T, strict=True))
     figures |= {"point_divergence": apart.max(), "divergence": distances[places], "note": note}
-    return pd.DataFrame(table | {"point": named} | figures).join(described, rsuffix="_feature")
+    own = pd.DataFrame(table | {"point": named} | figures)
+    return own.join(described.rename(columns={name: f"{name}_feature" for name in own}))

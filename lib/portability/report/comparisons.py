@@ -45,7 +45,7 @@ def responsiveness(results: pd.DataFrame, by: str) -> pd.DataFrame:
     names = {
         "payoff_sd": "payoff s.d.",
         "framing_sd": "framing s.d.",
-        "mass": "usable",
+        "usable_share": "usable",
         "cut_short": "cut short",
     }
     return results.groupby(by, sort=False)[list(names)].mean().rename(columns=names).reset_index()

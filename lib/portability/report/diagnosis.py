@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from portability.elicitation.decisions import draw_table
 from portability.errors import PortabilityError
 from portability.estimation import Analysis
 from portability.estimation.verdict import ALPHA
@@ -116,10 +115,3 @@ def sensitivity(study: Study) -> pd.DataFrame:
         return {names[each["varied"]].format_map(each): each["tv"] for each in variants}
 
     return _by_game(study, row)
-
-
-def unusable(study: Study, game: str, prompting: str) -> pd.DataFrame:
-    """By framing, the share of answers, or of probability where they are scored, that was not legal."""
-    draws = draw_table(study.decisions())
-    draws = draws[(draws["game"] == game) & (draws["prompting"] == prompting)]
-    return (1 - draws.groupby("framing")["mass"].mean()).reset_index(name="unusable_share")

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from portability.audit import pair
+from portability.errors import PortabilityError
 from portability.games.base import Game
 from portability.report.diagnosis import analyses
 from portability.study import Study
@@ -29,16 +31,11 @@ class Pair:
 def worst_pair(study: Study) -> Pair:
     """The worst pair in the first game, and under the first prompting, that has a result."""
     (name, prompting), analysis = next(iter(analyses(study).items()))
-    wording, worst = study.wordings[name], analysis.worst_pair()
-    point = worst["point"].iloc[0]
-    x = wording.game.points(study.points, study.seed)[point]
-    table = study.decisions().query("game == @name and prompting == @prompting and point == @point")
-    totals = table.pivot_table("probability", "choice", "framing", "sum")[list(worst["framing"])]
-    totals = totals.reindex([str(action) for action in wording.game.actions(x)]).fillna(0)
-    framings = {framing.name: framing for framing in wording.every_framing}
-    prompts = {}
-    for shown in worst["framing"]:
-        plain, after_own_answer, _ = shown.partition("+history")
-        title = f"framing {plain}" + (", after its own earlier answer" if after_own_answer else "")
-        prompts[title] = wording.render(framings[plain], x).text(prompting)
-    return Pair(wording.game, prompts, (totals / totals.sum()).rename_axis(index=None, columns=None))
+    wording, rows = study.wordings[name], study.decisions().query("game == @name and prompting == @prompting")
+    worst = pair.worst_pair(analysis, rows, wording, wording.game.points(study.points, study.seed))
+    if worst is None:
+        raise PortabilityError(f"No two framings of {name} have a usable answer at the same payoff point.")
+    actions = [str(action) for action in wording.game.actions(worst["x"])]
+    chances = pd.DataFrame({side["framing"]: side["actions"] for side in worst["framings"]}, index=actions)
+    prompts = {f"framing {side['framing']}": side["prompt"] for side in worst["framings"]}
+    return Pair(wording.game, prompts, chances.fillna(0))

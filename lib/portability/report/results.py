@@ -70,7 +70,8 @@ def results_table(results: pd.DataFrame) -> pd.DataFrame:
         "divergence": results["divergence"].map(number),
         "payoff s.d.": results["payoff_sd"].map(number),
         "framing s.d.": results["framing_sd"].map(number),
-        "usable": results["mass"].map("{:.0%}".format) + results["flagged"].map({True: "*", False: ""}),
+        "usable": results["usable_share"].map("{:.0%}".format)
+        + results["flagged"].map({True: "*", False: ""}),
     }
     return pd.DataFrame(columns)
 

@@ -1,0 +1,59 @@
+"""The released interface. Names may be added to interface.json, and never taken from it."""
+
+import argparse
+import importlib
+import inspect
+import json
+from pathlib import Path
+
+import papermill
+import pytest
+
+from portability import Study, shipped
+from portability.cli import COMMANDS
+
+RELEASED = json.loads(Path(__file__).with_name("interface.json").read_text(encoding="utf-8"))
+
+
+def arguments(name):
+    module, _, path = name.partition(":")
+    found = importlib.import_module(module)
+    for part in path.split("."):
+        found = getattr(found, part)
+    is_error = inspect.isclass(found) and issubclass(found, Exception)
+    return [] if is_error else [each for each in inspect.signature(found).parameters if each != "self"]
+
+
+def flags(command):
+    parser = argparse.ArgumentParser(add_help=False)
+    importlib.import_module(f"portability.cli.{command}").configure(parser)
+    return [flag for action in parser._actions for flag in action.option_strings]
+
+
+def notebook_parameters(name):
+    return list(papermill.inspect_notebook(shipped.NOTEBOOKS / name))
+
+
+@pytest.mark.parametrize(("name", "released"), RELEASED["python"].items(), ids=RELEASED["python"])
+def test_functions_keep_their_arguments_in_order(name, released):
+    assert [each for each in arguments(name) if each in released] == released
+
+
+@pytest.mark.parametrize(("command", "released"), RELEASED["commands"].items(), ids=RELEASED["commands"])
+def test_commands_keep_their_flags(command, released):
+    assert command in COMMANDS
+    assert set(released) <= set(flags(command))
+
+
+@pytest.mark.parametrize(("name", "released"), RELEASED["notebooks"].items(), ids=RELEASED["notebooks"])
+def test_notebooks_keep_their_parameters(name, released):
+    assert set(released) <= set(notebook_parameters(name))
+
+
+def test_a_store_of_format_1_still_answers_its_study():
+    """tests/format_1 was written by the first release, with a simulated player. Never write it again."""
+    design = {"games": "dictator,lottery", "framings": 2, "points": 1, "draws": 1, "max_calls": 0}
+    study = Study(model="simulated:framed", out=Path(__file__).with_name("format_1"), **design)
+    table = study.decisions()
+    assert table["choice"].tolist() == RELEASED["format_1_choices"]
+    assert set(RELEASED["decision_columns"]) <= set(table)
