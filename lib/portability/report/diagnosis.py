@@ -11,7 +11,7 @@ from portability.errors import PortabilityError
 from portability.estimation import Analysis
 from portability.estimation.verdict import ALPHA
 from portability.framings.wording import FORMAT_FACTORS
-from portability.report.results import listed
+from portability.report.results import listed, number
 from portability.study import Study
 
 
@@ -44,9 +44,13 @@ def harder_and_easier(study: Study) -> pd.DataFrame:
 
     def row(game: str, analysis: Analysis) -> dict[str, Any]:
         formats = [name for name in FORMAT_FACTORS if name in study.wordings[game].factors]
+        fixed = (
+            analysis.held_fixed(formats) if formats else pd.DataFrame(columns=["tv", "sources"], dtype=float)
+        )
         return {
             "TV": analysis.summary()["tv"],
-            "same answer format": analysis.held_fixed(formats)["tv"].mean() if formats else float("nan"),
+            "same answer format": fixed["tv"].mean(),
+            "sources left": number(fixed["sources"].mean(), 1),
             "story held out": analysis.held_out("story")["tv"].mean(),
         }
 
