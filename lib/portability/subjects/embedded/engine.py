@@ -15,7 +15,7 @@ from portability.subjects.embedded.tasks import task
 from portability.subjects.embedded.tree import Row, Tree
 
 MOST_TASKS = 96
-PASS_TOKENS = 512
+PASS_TOKENS = 1024
 CACHE_BYTES = 3 * 2**30
 _GROWTH = 256
 _TRIAL_TOLERANCE = 1e-3
