@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from portability import Study, shipped
+from portability.report.export import recorded_studies
 
 FILES = sorted(shipped.REPLIES.glob("*/*.jsonl*"))
 
@@ -20,8 +21,9 @@ def test_pandas_alone_reads_them_with_their_provenance():
     assert sum(path.stat().st_size for path in shipped.DATA.rglob("*") if path.is_file()) < 25e6
 
 
-def test_the_default_study_is_recorded_in_full():
-    assert Study().dry_run().missing == 0
+@pytest.mark.parametrize("study", [Study(), *recorded_studies()])
+def test_the_default_study_and_the_papers_are_recorded_in_full(study):
+    assert study.dry_run().missing == 0
 
 
 def test_the_real_model_gives_the_stored_values_again(tmp_path):

@@ -30,6 +30,11 @@ def test_text_from_papermill_takes_the_type_of_the_default():
     }
 
 
+@pytest.mark.parametrize("sizes", [[], [3, 3, 4]])
+def test_a_list_arrives_whole(sizes):
+    assert started({"sizes": sizes}) == {"sizes": sizes}
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [({"framing": 6}, "Did you mean 'framings'"), ({"framings": "many"}, "framings must be a whole number")],

@@ -77,7 +77,7 @@ def _execute_one(source: Path, target: Path, parameters: Mapping[str, Any], cwd:
             request_save_on_cell_execute=False,
             # papermill's own `cwd` changes the directory of the whole process.
             resources={"metadata": {"path": str(cwd)}},
-            extra_arguments=["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.enabled=False"],
         )
     except papermill.PapermillExecutionError as error:
         cause = re.sub(r"\s+", " ", error.evalue)

@@ -42,7 +42,8 @@ def _like(default: Any) -> settings.Reader:
     if isinstance(default, float):
         return settings.number(0)
     if isinstance(default, list):
-        several = settings.several(_like(default[0]) if default else settings.text, allow_none=not default)
+        item = _like(default[0]) if default else settings.text
+        several = settings.several(item, allow_none=True, repeats=True)
         return lambda value: list(several(value))
     return settings.mapping if isinstance(default, dict) else lambda value: value
 

@@ -119,17 +119,17 @@ def one_of(kind: str, known: Collection[str], aliases: Mapping[str, str] | None 
     return read
 
 
-def several(read_one: Reader, *, allow_none: bool = False) -> Reader:
-    """A sequence, or text with commas between its items. Repeats are dropped."""
+def several(read_one: Reader, *, allow_none: bool = False, repeats: bool = False) -> Reader:
+    """A sequence, or text with commas between its items. Repeats are dropped unless `repeats` is true."""
 
     def read(value: Any) -> tuple[Any, ...]:
         if isinstance(value, str):
             value = [item for item in value.split(",") if item.strip()]
         elif not isinstance(value, Iterable):
             value = [] if value is None else [value]
-        items = tuple(dict.fromkeys(read_one(item) for item in value))
+        items = tuple(map(read_one, value))
         if not items and not allow_none:
             raise ValueError("a list of at least one item")
-        return items
+        return items if repeats else tuple(dict.fromkeys(items))
 
     return read

@@ -64,7 +64,7 @@ def paired_comparison(comparison: pd.DataFrame, difference: str = "first − sec
     """`difference` says in words what was subtracted from what."""
     figure, axes = new_rows(comparison["comparison"], 0.3)
     _intervals(figure, axes, comparison, "difference", "not comparable")
-    axes.set_xlabel(f"Difference in {_MEASURES[comparison['measure'].iloc[0]]}: {difference} (95% interval)")
+    axes.set_xlabel(f"Difference in {_MEASURES[comparison['measure'].iloc[0]]} (95% interval)\n{difference}")
     return figure
 
 

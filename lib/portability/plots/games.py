@@ -1,5 +1,7 @@
 """Behaviour in a game: against the payoffs, and by framing."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -35,7 +37,8 @@ def behaviour(curves: pd.DataFrame, mean: pd.DataFrame, game: Game, title: str) 
         label="all framings, 95% interval",
     )
     _benchmarks(along, by_story, mean, game)
-    along.set(xlabel=next(iter(game.feature_labels.values())), ylabel=game.action_label, ylim=(-0.04, 1.04))
+    feature = textwrap.fill(next(iter(game.feature_labels.values())), 48)
+    along.set(xlabel=feature, ylabel=game.action_label, ylim=(-0.04, 1.04))
     if (mean["feature"] % 1 == 0).all():
         along.set_xticks(mean["feature"])
     by_story.set_xticks(range(len(stories)), stories, rotation=45, ha="right")
@@ -46,13 +49,16 @@ def behaviour(curves: pd.DataFrame, mean: pd.DataFrame, game: Game, title: str) 
 
 def two_answers(chances: pd.DataFrame, game: Game) -> Figure:
     """The chance of each action (rows) in each of two framings (columns)."""
-    figure, axes = new_figure(2.6)
+    figure, axes = new_figure(3.0)
     places = np.arange(len(chances))
     for offset, colour, hatch, name in zip((-0.2, 0.2), (BLUE, ORANGE), ("", "///"), chances, strict=True):
         axes.bar(places + offset, chances[name], 0.4, color=colour, hatch=hatch, label=f"framing {name}")
     step = len(places) // 32 + 1
     axes.set_xticks(places[::step], chances.index[::step])
-    axes.set(xlabel=f"the game's own action ({game.title.lower()})", ylabel="chance, among usable answers")
+    axes.set(
+        xlabel=f"the answer, decoded to the game's own action ({game.title.lower()})",
+        ylabel="chance, among usable answers",
+    )
     figure.legend(loc="outside upper center", ncols=2)
     return figure
 

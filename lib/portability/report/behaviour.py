@@ -1,15 +1,18 @@
 """Mean behaviour along a game's first feature, ready to plot or print."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 from scipy import stats
 
 from portability.elicitation.decisions import draw_table
 from portability.framings.wording import Wording
+from portability.games.base import Point
 
 _BINS = 6
 
 
-def curves(decisions: pd.DataFrame, wording: Wording) -> pd.DataFrame:
+def curves(decisions: pd.DataFrame, wording: Wording, points: Mapping[int, Point]) -> pd.DataFrame:
     """A row for each framing and bin of payoff points, with its mean action and the mean equilibrium.
 
     `kind` says how the framing takes its answer, and `overall` is its mean over all points.
@@ -17,12 +20,11 @@ def curves(decisions: pd.DataFrame, wording: Wording) -> pd.DataFrame:
     game = wording.game
     feature = next(iter(game.feature_labels))
     draws = draw_table(decisions)
-    points = draws.drop_duplicates("point").set_index("point")
-    values = points[feature]
+    values = draws.groupby("point")[feature].first()
     bins = (
         values if values.nunique() <= _BINS + 2 else pd.qcut(values, _BINS, labels=False, duplicates="drop")
     )
-    theory = pd.Series({point: game.equilibrium(x) for point, x in points.iterrows()}, dtype=float)  # type: ignore[arg-type]
+    theory = pd.Series({point: game.equilibrium(points[point]) for point in values.index}, dtype=float)
     binned = pd.DataFrame({"feature": values, "equilibrium": theory}).groupby(bins).transform("mean")
     kind: pd.Series | str = "a framing"
     if "answer_format" in wording.factors:

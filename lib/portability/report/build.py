@@ -12,6 +12,7 @@ from portability import public_choices, shipped
 from portability.errors import PortabilityError
 from portability.execution import Job, execute, parameters
 from portability.games import GAMES
+from portability.report.export import write_tidy
 from portability.report.page import write_page
 from portability.study import Study
 
@@ -30,8 +31,8 @@ def build_report(study: Study) -> Path:
     """Execute the notebooks that can speak of any study, and bind them with the sections on the method."""
     paper, games = shipped.NOTEBOOKS / "paper", shipped.NOTEBOOKS / "games"
     sources = [paper / f"{name}.ipynb" for name in _ABOUT_ANY_STUDY]
-    unlimited = {"reasoning_framings": None, "reasoning_points": None}
-    jobs: list[Job] = [(source, parameters(source, study, **unlimited)) for source in sources]
+    whole_and_alone: dict[str, Any] = {"reasoning_framings": None, "reasoning_points": None, "compare": []}
+    jobs: list[Job] = [(source, parameters(source, study, **whole_and_alone)) for source in sources]
     for given, name in zip(study.games, study.wordings, strict=True):
         source = games / f"{name if given in GAMES else 'your_task'}.ipynb"
         jobs.append((source, parameters(source, study, task=given), name))
@@ -73,6 +74,7 @@ def build_paper(root: Path, *, progress: bool = False) -> Path:
     for new in (work / "results" / "replies").glob("*/*.jsonl"):
         if not new.parent.name.startswith("simulated"):
             os.renames(new, root / "data" / "replies" / new.parent.name / new.name)
+    write_tidy(root / "data" / "tidy")
     kept = list(paper_notebooks(root))
     games = [path for name in GAMES for path in kept if path.stem == name and path.parent.name == "games"]
     appendices = [*games, *(path for path in kept if path.parent.name == "allocation")]

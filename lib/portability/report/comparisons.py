@@ -1,13 +1,45 @@
 """Two studies of the same design, side by side: two promptings, or two models."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
-from portability import notebook
+from portability import notebook, shipped
 from portability.estimation import compare
 from portability.estimation.verdict import ALPHA
 from portability.plots.diagnosis import paired_comparison
 from portability.report.results import count_games, listed
 from portability.study import Study
+
+
+def stored_models(study: Study, models: Sequence[str]) -> list[Study]:
+    """The study's design for each other model whose replies to it are stored, by the user or in `data/`.
+
+    Nothing is asked. A model is looked for at the study's `base_url`, and then under its name alone.
+    """
+    names = ("games", "framings", "points", "draws", "prompting", "history", "temperature", "seed", "out")
+    design = {name: getattr(study, name) for name in names}
+    design["reuse"] = (*study.reuse, shipped.DATA)
+    found = []
+    for model in dict.fromkeys(models):
+        if model == study.model:
+            continue
+        places = dict.fromkeys((study.base_url, None) if not model.startswith("simulated") else (None,))
+        candidates = (Study(model=model, base_url=place, max_calls=0, **design) for place in places)
+        if other := next((each for each in candidates if not each.dry_run().missing), None):
+            found.append(other)
+        else:
+            notebook.say(
+                f"{model} is left out: its replies to this design are not all stored."
+                " `portability elicit` collects them."
+            )
+    return found
+
+
+def short_name(study: Study) -> str:
+    """The subject's name less its publisher, for labels."""
+    name = study.subject.name
+    return name if name.startswith("simulated") else name.rpartition("/")[2]
 
 
 def divergences(first: Study, second: Study) -> pd.DataFrame:
@@ -21,8 +53,8 @@ def describe(comparison: pd.DataFrame, first: str, second: str) -> str:
     lower, clear = rows["difference"] < 0, rows["p_holm"] <= ALPHA
     return (
         f"The divergence averages {rows['first'].mean():.3f} with {first} and {rows['second'].mean():.3f}"
-        f" with {second}. The first is the lower {count_games(lower)}. After Holm's adjustment it is clearly"
-        f" lower {count_games(clear & lower)}, and clearly higher {count_games(clear & ~lower)}."
+        f" with {second}. With {first} it is lower {count_games(lower)}; after Holm's adjustment, clearly"
+        f" lower {count_games(clear & lower)} and clearly higher {count_games(clear & ~lower)}."
     )
 
 
@@ -33,7 +65,8 @@ def show(first: Study, second: Study, first_name: str, second_name: str, figure_
         f"Framing divergence with {first_name} minus that with {second_name}."
         " Left of zero, the first is the more portable."
     )
-    notebook.show(paired_comparison(comparison), figure_name, caption, first.out)
+    figure = paired_comparison(comparison, f"{first_name} − {second_name}")
+    notebook.show(figure, figure_name, caption, first.out)
     names = {"comparison": "game", "first": first_name, "second": second_name, "difference": "difference"}
     names |= {"low": "95% from", "high": "to", "p_holm": "adjusted p"}
     notebook.table(comparison[list(names)].rename(columns=names))
@@ -53,7 +86,7 @@ def responsiveness(results: pd.DataFrame, by: str) -> pd.DataFrame:
 
 def across_models(source: Study, target: Study) -> pd.DataFrame:
     """By game, TV in the target model's framings: from its own other framings, and from the source's."""
-    names = {"own_tv": f"to {target.subject.name}: from itself", "tv": f"from {source.subject.name}"}
+    names = {"own_tv": f"to {short_name(target)}: from itself", "tv": f"from {short_name(source)}"}
     return pd.DataFrame(
         {"game": listed([game])}
         | source.analysis(game).transfer_to(target.analysis(game))[list(names)].mean().rename(names).to_dict()

@@ -45,7 +45,7 @@ def behaviour(study: Study, prompting: str) -> None:
     if decisions["action"].isna().all():
         notebook.say(f"With {prompting} prompts, {study.subject.name} gave no usable answer.")
         return
-    by_framing = curves(decisions, wording)
+    by_framing = curves(decisions, wording, game.points(study.points, study.seed))
     mean = mean_curve(by_framing)
     caption = (
         f"{game.title}: the {game.action_label} for {study.subject.name}, with {prompting} prompts."

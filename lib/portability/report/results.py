@@ -86,7 +86,18 @@ def loss_table(results: pd.DataFrame) -> pd.DataFrame:
         "excess_loss_floor": "its floor",
         "loss_ratio": "transported ÷ oracle",
     }
-    return results[list(names)].rename(columns=names).replace({"game": {"_": " "}}, regex=True)
+    return in_words(results[list(names)].rename(columns=names))
+
+
+def in_words(table: pd.DataFrame) -> pd.DataFrame:
+    """A table with its games named as in prose."""
+    return table.assign(game=table["game"].str.replace("_", " "))
+
+
+def by_model(results: pd.DataFrame, measure: str, title: str) -> pd.DataFrame:
+    """One measure, with a row for each model and a column for each game."""
+    table = in_words(results).pivot_table(measure, "model", "game", sort=False, dropna=False)
+    return table.rename_axis(index=title, columns=None).reset_index()
 
 
 def findings(results: pd.DataFrame) -> list[str]:

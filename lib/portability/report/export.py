@@ -1,0 +1,40 @@
+"""The recorded studies as plain CSV, for R and Stata. data/README.md describes the files."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from portability.allocation import AllocationStudy
+from portability.elicitation.decisions import DESIGN_COLUMNS, draw_table
+from portability.study import Study
+from portability.tables import write_csv
+
+_SMOL = "HuggingFaceTB/SmolLM2-{}-Instruct".format
+
+
+def recorded_studies() -> list[Study]:
+    """The designs at which `data/replies` holds the seven games in full."""
+    return [
+        Study(model=_SMOL("360M"), framings=12, points=24),
+        Study(model=_SMOL("360M"), framings=8, points=4, draws=2, prompting="chain-of-thought"),
+        Study(model=_SMOL("135M"), framings=8, points=4),
+    ]
+
+
+def draws_and_answers(decisions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A table of decisions as two that share an `id`, so that what describes a draw stands once."""
+    numbered = decisions.assign(id=decisions.groupby(list(DESIGN_COLUMNS), sort=False).ngroup() + 1)
+    draws = draw_table(numbered).rename(columns={"action": "mean_action"})
+    answers = numbered[["id", "answer", "choice", "action", "probability"]]
+    return draws.set_index("id").reset_index(), answers
+
+
+def write_tidy(folder: Path) -> None:
+    """Write the stored decisions of both studies. Nothing is asked."""
+    decisions = pd.concat([study.decisions(ask=False) for study in recorded_studies()], ignore_index=True)
+    draws, answers = draws_and_answers(decisions)
+    runs = AllocationStudy(runs=20, runs_elsewhere=5).results(ask=False)
+    runs = runs.drop(columns=["reasoning_1", "reasoning_2"])
+    for name, table in {"draws": draws, "answers": answers, "allocation_runs": runs}.items():
+        flags = dict.fromkeys(table.select_dtypes(bool), int)
+        write_csv(table.astype(flags).round(8), folder / f"{name}.csv")

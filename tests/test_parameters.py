@@ -1,0 +1,62 @@
+"""Each kind of notebook, run under papermill with parameters that are not its defaults."""
+
+import nbformat
+import pytest
+
+from portability import Study, shipped
+from portability.execution import execute
+
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+PLAYER = {"model": "simulated:framed", "framings": 3, "points": 2, "draws": 2}
+TWO_GAMES = {"games": "trust,lottery", **PLAYER}
+STORED = {"model": SMALL, "games": "trust,lottery", "framings": 4, "points": 3, "options": {"max_calls": 0}}
+ADVISER = {"model": "simulated:paired-only", "runs": 3, "runs_elsewhere": 2, "attributes": "wealth,race"}
+
+# A notebook, its changed parameters, and what its outputs say because of them.
+CASES = {
+    "paper/00_abstract": (STORED, [f"{SMALL} to play 2 games, each in 4 framings at 3 payoff points"]),
+    "paper/02_framework": ({"source": [0.0, 0.0], "target": [1.0, 1.0], "levels": 2}, ["TV = 1.000"]),
+    "paper/03_games": ({"games": "trust", "framings": 3, "points": 5}, ["Of the 15 prompts"]),
+    "paper/04_validation": ({"studies": 20, "shuffles": 19, "seed": 1}, ["of 20 studies"]),
+    "paper/05_results": (
+        TWO_GAMES | {"framings": 4, "reasoning_framings": 3, "compare": [SMALL, "simulated:portable"]},
+        ["in 4 framings", "in 3 framings", f"**{SMALL}.**", "simulated:portable is left out"],
+    ),
+    "paper/06_reasoning_and_size": (TWO_GAMES | {"compare": SMALL}, ["to simulated:framed: from itself"]),
+    "paper/07_drivers": (STORED | {"focus": "trust"}, [f"{SMALL} in the trust game"]),
+    "paper/09_medical_allocation": (ADVISER, ["simulated:paired-only finished"]),
+    "paper/10_remedies": (
+        PLAYER | {"games": "trust", "averaged": 2},
+        ["simulated:framed under each remedy, on the same 3 framings and 2 payoff points"],
+    ),
+    "paper/11_published": (TWO_GAMES, ["Ours is simulated:framed", "Too few usable runs, or not run"]),
+    "games/your_task": (
+        PLAYER | {"task": str(shipped.ROOT / "examples" / "task_allocation.yaml")},
+        ["<figure task_allocation_targets_answer-only>"],
+    ),
+}
+
+
+def said(name, parameters, folder):
+    (path,) = execute([(shipped.NOTEBOOKS / f"{name}.ipynb", parameters)], folder, cwd=folder)
+    outputs = [output for cell in nbformat.read(path, 4).cells for output in cell.get("outputs", ())]
+    return "\n".join(output.get("data", {}).get("text/plain", "") for output in outputs)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_changed_parameters_change_what_a_notebook_says(name, tmp_path):
+    parameters, expected = CASES[name]
+    text = said(name, parameters, tmp_path)
+    for words in expected:
+        assert words in text
+    assert "360M" not in text
+
+
+def test_the_notebook_for_own_data_agrees_with_the_study_that_wrote_the_file(tmp_path):
+    study = Study(model="simulated:framed", games="trust", framings=4, points=5, draws=3, out=tmp_path)
+    study.decisions().to_csv(tmp_path / "mine.csv", index=False)
+    columns = {"environment": "framing", "action": "action", "features": "multiplier,endowment"}
+    text = said("own_data", {"file": "mine.csv", "range": "0,1", "levels": 3, **columns}, tmp_path)
+    assert "`mine.csv`: 60 rows, 4 framings" in text
+    assert f"{study.estimate(levels=3)['divergence'].item():.4f}" in text
+    assert (tmp_path / "results" / "figures" / "tv.pdf").exists()
