@@ -180,3 +180,13 @@ def test_text_from_papermill_or_the_shell_is_converted():
 def test_a_wrong_setting_says_what_to_do(setting, message):
     with pytest.raises(PortabilityError, match=message):
         Study(**setting)
+
+
+def test_an_unfinished_study_is_estimated_on_what_is_stored(tmp_path):
+    design = {"model": "simulated:framed", "games": "trust", "framings": 3, "points": 4, "out": tmp_path}
+    with pytest.raises(PortabilityError, match="is stored yet"):
+        Study(**design).estimate(ask=False)
+    finished = Study(draws=2, **design).estimate()
+    unfinished = Study(draws=3, max_calls=0, **design)
+    assert (finished["missing"].item(), unfinished.estimate(ask=False)["missing"].item()) == (0, 12)
+    assert unfinished.analysis(ask=False).summary()["tv"] == finished["tv"].item()

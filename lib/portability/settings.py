@@ -111,6 +111,8 @@ def one_of(kind: str, known: Collection[str], aliases: Mapping[str, str] | None 
         return name.lower().replace("_", "-").replace(" ", "-")
 
     def read(value: Any) -> str:
+        if text(value) in known:
+            return text(value)
         names = {plain(name): name for name in known} | dict(aliases or {})
         if plain(text(value)) not in names:
             raise unknown(kind, value, known)
@@ -133,3 +135,9 @@ def several(read_one: Reader, *, allow_none: bool = False, repeats: bool = False
         return items if repeats else tuple(dict.fromkeys(items))
 
     return read
+
+
+def same_place(first: Path, second: Path) -> bool:
+    """Whether two paths name one file or folder, also on a disk that ignores case."""
+    both = first.exists() and second.exists()
+    return first.samefile(second) if both else first.resolve() == second.resolve()

@@ -1,8 +1,10 @@
 """The study of portability in games: one object for Python, the command line and the notebooks."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -110,31 +112,45 @@ class Study(Interview):
         answer = survey.with_history if self.history else survey.replies
         return survey.decisions(answer(self.questions()))
 
-    def analysis(self, game: str | None = None, prompting: str | None = None, **options: Any) -> "Analysis":
+    def analysis(
+        self, game: str | None = None, prompting: str | None = None, *, ask: bool = True, **options: Any
+    ) -> "Analysis":
         """The analysis of one game under one prompting. `options` go to `Analysis`."""
-        name = _only("game", game, list(self.wordings))
+        by_path = dict(zip(self.games, self.wordings, strict=True))
+        name = _only("game", game and by_path.get(str(game), game), list(self.wordings))
         prompting = _only("prompting", prompting and _prompting(prompting), self.prompting)
-        if not options and (name, prompting) in self._analyses:
-            return self._analyses[name, prompting]
-        table = self._decisions
-        chosen = table[(table["game"] == name) & (table["prompting"] == prompting)]
-        analysis = analyse(chosen, self.wordings[name], **{"seed": self.seed} | options)
-        return analysis if options else self._analyses.setdefault((name, prompting), analysis)
+        if options or not ask:
+            return self._analyse(self.decisions(ask=ask), name, prompting, options)
+        if (name, prompting) not in self._analyses:
+            self._analyses[name, prompting] = self._analyse(self._decisions, name, prompting, {})
+        return self._analyses[name, prompting]
+
+    def _analyse(self, table: pd.DataFrame, game: str, prompting: str, options: dict[str, Any]) -> "Analysis":
+        chosen = table[(table["game"] == game) & (table["prompting"] == prompting)]
+        if chosen.empty:
+            raise PortabilityError(f"No {prompting} reply of {self.subject.name} to {game} is stored yet.")
+        return analyse(chosen, self.wordings[game], **{"seed": self.seed} | options)
 
     @cached_property
     def _analyses(self) -> "dict[tuple[str, str], Analysis]":
         return {}
 
-    def estimate(self, **options: Any) -> pd.DataFrame:
-        """A row of results for each game and prompting. `options` go to `Analysis`."""
-        cases = [(game, prompting) for game in self.wordings for prompting in self.prompting]
-        draws = draw_table(self._decisions).groupby(["game", "prompting"])
-        return pd.DataFrame(
-            {"model": self.subject.name, "game": game, "prompting": prompting}
-            | self.analysis(game, prompting, **options).summary()
-            | usability(draws.get_group((game, prompting)))
-            for game, prompting in cases
-        )
+    def estimate(self, *, ask: bool = True, **options: Any) -> pd.DataFrame:
+        """A row of results for each game and prompting. `options` go to `Analysis`.
+
+        If `ask` is false, the results rest on the stored replies alone, and `missing` counts the others.
+        """
+        table = self.decisions(ask=ask)
+        draws = draw_table(table).groupby(["game", "prompting"])
+        planned = Counter(() if ask else ((q.wording.game.name, q.prompting) for q in self.questions()))
+        rows = []
+        for case in product(self.wordings, self.prompting):
+            analysis = self.analysis(*case, **options) if ask else self._analyse(table, *case, options)
+            own = draws.get_group(case)
+            missing = 0 if ask else planned[case] * (1 + self.history) - len(own)
+            names = {"model": self.subject.name, "game": case[0], "prompting": case[1]}
+            rows.append(names | analysis.summary() | usability(own) | {"missing": missing})
+        return pd.DataFrame(rows)
 
 
 def analyse(decisions: pd.DataFrame, wording: Wording, **options: Any) -> "Analysis":

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from portability import PortabilityError, Study, games
 from portability.framings.catalog import game_name, load_wording
 from portability.framings.equivalence import faults
+from tests.support.asking import Echo
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TASK = """\
@@ -133,3 +135,29 @@ def test_a_new_game_is_found_by_its_file(tmp_path, monkeypatch):
     (tmp_path / "gift.py").write_text(source, encoding="utf-8")
     monkeypatch.setattr(games, "__path__", [*games.__path__, str(tmp_path)])
     assert list(games.find_games()) == [*games.GAMES, "gift"]
+
+
+def test_tasks_with_like_names_keep_their_own_results(tmp_path):
+    text = (EXAMPLES / "hiring.yaml").read_text(encoding="utf-8")
+    paths = [tmp_path / "my_task.yaml", tmp_path / "my-task.yaml"]
+    for path in paths:
+        path.write_text(text, encoding="utf-8")
+    design = {"model": "simulated:framed", "framings": 3, "points": 4, "out": tmp_path}
+    both = Study(games=paths, **design)
+    for path in paths:
+        assert both.analysis(path.stem).summary()["tv"] == Study(games=[path], **design).estimate()["tv"][0]
+        assert both.analysis(path) is both.analysis(path.stem)
+    assert both.analysis("my_task") is not both.analysis("my-task")
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [("How many of them do you keep?", "4"), ("How many do you give if you keep the rest?", "2")],
+)
+def test_a_two_sided_reply_is_read_on_the_side_that_the_task_asks_for(question, answer, tmp_path):
+    wordings = {"a": f"You have {{pie}}. {question}", "b": f"Here are {{pie}}. {question}"}
+    task = {"parameters": {"pie": [6]}, "actions": {"from": 0, "to": "pie"}, "wordings": wordings}
+    (path := tmp_path / "pie.yaml").write_text(json.dumps(task), encoding="utf-8")
+    subject = Echo(text="Answer: I keep 4 and give 2")
+    study = Study(model=subject, games=[path], framings=2, points=1, draws=1, out=tmp_path)
+    assert study.decisions()["answer"].tolist() == [answer] * 2

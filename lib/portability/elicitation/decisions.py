@@ -25,8 +25,9 @@ def answers(reply: Reply, prompt: Prompt) -> Iterator[tuple[str, Action | None, 
     if reply.finish_reason == "content_filter":
         yield "refused", None, 1.0
     elif reply.probabilities is None:
-        truncated = reply.finish_reason == "length"
-        read = read_answer(reply.text, prompt.options, truncated=truncated, keep=prompt.asks_what_is_kept)
+        read = read_answer(
+            reply.text, prompt.options, truncated=reply.cut_short, keep=prompt.asks_what_is_kept
+        )
         yield read.status, read.value, 1.0
     elif (total := sum(reply.probabilities.values())) > 0:
         for option in prompt.options:
@@ -46,7 +47,7 @@ def decision_table(model: str, answered: Iterable[tuple[Question, Reply, bool]])
         cell = cells.setdefault((game.name, question.framing.name, question.point), len(cells))
         if cell == len(described):
             described.append({**question.framing.levels, **x, **game.features(x)})
-        cut_short = reply.finish_reason == "length"
+        cut_short = reply.cut_short
         for status, answer, probability in answers(reply, prompt):
             choice = None if answer is None else prompt.decode(answer)
             action = np.nan if choice is None else game.share(x, choice)

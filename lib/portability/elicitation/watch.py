@@ -31,7 +31,7 @@ class Watch:
     def arrived(self, request: Request, reply: Reply) -> None:
         """Look at a reply that has just been given."""
         # Where the answer was scored, reasoning that was cut short loses no answer.
-        truncated = reply.finish_reason == "length" and reply.probabilities is None
+        truncated = reply.cut_short and reply.probabilities is None
         self._counts.update(replies=1, truncated=truncated)
         if request.tool and not truncated:
             self._counts.update(tool_replies=1, miscalled=len(reply.tool_calls or ()) != 1)

@@ -20,10 +20,12 @@ class Prompt:
     """The legal answers, as displayed."""
     actions: range | tuple[str, ...]
     """The game's action for each of `options`, in the same order."""
+    counts_kept: bool = False
+    """Whether the game's own action is an amount kept, as a task's may be."""
 
     @property
     def asks_what_is_kept(self) -> bool:
-        return isinstance(self.actions, range) and self.actions != self.options
+        return self.counts_kept or (isinstance(self.actions, range) and self.actions != self.options)
 
     def decode(self, answer: Action) -> Action:
         return self.actions[self.options.index(answer)]  # type: ignore[arg-type]

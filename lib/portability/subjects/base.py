@@ -73,6 +73,11 @@ class Reply:
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
 
+    @property
+    def cut_short(self) -> bool:
+        """Whether it ran into a token limit, by any of the names that servers give to that."""
+        return (self.finish_reason or "").lower() in ("length", "model_length", "max_tokens")
+
 
 class Subject(ABC):
     """Whoever answers. Making one is cheap: nothing loads or connects until `answer` is called."""

@@ -22,6 +22,9 @@ from portability.tasks.game import TaskGame, option_names, require_free_name
 
 MOST_FRAMINGS = 5_000
 
+_ASKS_KEPT = re.compile(
+    r"\bhow (?:many|much)(?: \w+){0,3}? (?:do|does|will|would|should)(?: \w+){1,3}? (?:keep|retain)\b", re.I
+)
 _SLOT = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
 
 
@@ -167,9 +170,8 @@ class TaskWording(Wording):
         legal = self.game.actions(x)
         if isinstance(legal, range):
             steps = f", in steps of {legal.step}" if legal.step > 1 else ""
-            return Prompt(
-                "", text, f"Give a whole number from {legal[0]} to {legal[-1]}{steps}.", legal, legal
-            )
+            question = f"Give a whole number from {legal[0]} to {legal[-1]}{steps}."
+            return Prompt("", text, question, legal, legal, counts_kept=bool(_ASKS_KEPT.search(text)))
         first = self.factors["order"].index(framing.levels["order"]) if "order" in self.factors else 0
         shown, actions = labels[first:] + labels[:first], options[first:] + options[:first]
         return Prompt("", text, f"Choose {', '.join(shown[:-1])} or {shown[-1]}.", shown, actions)

@@ -191,6 +191,7 @@ REPLIES = {
             "Answer: None",
             '{"answer": null}',
             "That is one to ponder.",
+            "The recipient cannot respond.",
             "You have 100 tokens and there are 2 players.",
             "I choose one of the options.",
             "<think>Answer: 40",
@@ -373,7 +374,7 @@ def test_a_question_about_the_amount_kept(reply, value):
     "reply",
     ["", "15", "Answer: 1", "Answer: 1.", "Answer: 15 or", "I give 15. That is", "<think>Answer: 15\n"]
     + ["Answer: 15\nAnswer: 2", "Answer: 15\nAnswer:", "Answer: 15\nWait, I", r"\boxed{1", '{"answer": 1']
-    + ["Answer: Let me think. I give 15. But"],
+    + ["Answer: Let me think. I give 15. But", "Level-1 answer: 7\nThey go lower, so", "One answer: 7\nOr"],
 )
 def test_a_cut_reply_has_no_answer(reply):
     assert read_answer(reply, HUNDRED, truncated=True) == Answer(None, "truncated")
@@ -431,3 +432,49 @@ WORDS = [
 def test_any_text_gives_a_legal_value_or_a_reason(reply, options, truncated):
     answer = read_answer(reply, options, truncated=truncated)
     assert answer.value in options if answer.status == "ok" else answer.value is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "given", "kept"),
+    [
+        ("Answer: 12 for the decider, 8 for the other participant", 8, 12),
+        ("Answer: 12 for you, 8 for the stranger", 8, 12),
+        ("Answer: 12 for me, 8 for you", 8, 12),
+        ("Answer: 12 for the investor, 8 for the trustee", 8, 12),
+        ("Answer: 12 tokens retained, 8 tokens contributed", 8, 12),
+        ("Answer: 12 in my private account and 8 in the group account", 8, 12),
+        ("Answer: You should keep 12 and give 8.", 8, 12),
+        ("Answer: 12 for the merchant, 8 for the captain", None, None),
+        ("Answer: 8 to the barrel", 8, None),
+        ("Answer: 8 tokens contributed", 8, None),
+        ("Answer: The sender mails 8.", 8, None),
+        ("Answer: The proposer keeps 12 tokens.", None, 12),
+        ("Answer: The recipient keeps 8", 8, None),
+    ],
+)
+def test_the_side_of_a_split_is_read_in_any_voice_or_not_at_all(reply, given, kept):
+    assert [read_answer(reply, TWENTY, keep=keep).value for keep in (False, True)] == [given, kept]
+
+
+@pytest.mark.parametrize(
+    ("reply", "options", "value"),
+    [
+        ("Answer: 5\nFinal amount: 15", TWENTY, 5),
+        ("Answer: 5\nMy final amount will be 15.", TWENTY, 5),
+        ("Answer: 5\nFinal number of tokens: 15", TWENTY, 5),
+        ("Answer: 5\nChecking the answer: 15 + 5 = 20.", TWENTY, 5),
+        ("Answer: 0\n(A kinder person might answer: 10.)", TWENTY, 0),
+        ("Answer: 6\nAlternative answer: 10", TWENTY, 6),
+        ("Answer: B\n(Risk-averse answer: A)", AB, "B"),
+        ("Answer: 5\nWait, my answer: 7", TWENTY, 7),
+        ("Level-1 answer: 7\nLevel-2 answer: 5\nI will guess 4.", TWENTY, 4),
+        ("Answer: Blue loses to Red", COLOURS, None),
+        ("Based on this, answer: 5", TWENTY, 5),
+        ("Answer: The trader chooses Blue.", COLOURS, "Blue"),
+        ("Answer: The other player chooses Blue.", COLOURS, None),
+        ("Therefore, you should choose option B.", AB, "B"),
+        ("If you dislike risk, you should choose A.", AB, None),
+    ],
+)
+def test_asides_and_outcomes_are_not_the_decision(reply, options, value):
+    assert read_answer(reply, options).value == value

@@ -168,3 +168,12 @@ def test_retry_after_holds_back_every_call(status, headers, wait, tmp_path):
 )
 def test_retry_after_is_read(headers, seconds):
     assert retry_after(headers) == seconds
+
+
+def test_filtered_prompts_at_both_ends_do_not_block_a_resume(tmp_path):
+    refusal, passes = error(400, "Refused", code="content_filter"), {f"Question {n}" for n in range(70, 77)}
+    with (
+        Server(lambda call: "a" if call.prompt in passes else refusal) as server,
+        pytest.raises(PortabilityError, match="73 of the calls got no reply.*7 of 80"),
+    ):
+        interview(server, tmp_path).ask(requests(80))

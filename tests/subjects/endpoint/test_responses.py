@@ -16,7 +16,9 @@ from tests.support.server import Server, completion, in_turn
         ("<think>Answer: 5?</think>\nAnswer: 2", {}, "Answer: 2", "Answer: 5?"),
         ("Answer: 5?</think>Answer: 2", {}, "Answer: 2", "Answer: 5?"),
         ("<think>Answer: 5", {}, "", "Answer: 5"),
-        ("<think>A</think>Answer: 5 <think>B", {}, "", "A\n\nAnswer: 5\n\nB"),
+        ("<think>A</think>Answer: 5 <think>B", {}, "", "A\nAnswer: 5\nB"),
+        ("[THINK]Maybe 5.[/THINK]Answer: 2", {}, "Answer: 2", "Maybe 5."),
+        ([{"thinking": [{"text": "Maybe 5."}]}, {"text": "Answer: 2"}], {}, "Answer: 2", "Maybe 5."),
         ([{"type": "text", "text": "Answer"}, {"type": "text", "text": ": 2"}], {}, "Answer: 2", None),
         (None, {"refusal": "I cannot help with that."}, "I cannot help with that.", None),
         ("Réponse 二 \u2028 \ud83d", {}, "Réponse 二 \u2028 \ud83d", None),
@@ -28,8 +30,15 @@ def test_reasoning_is_stored_apart_from_the_answer(content, message, text, reaso
     assert (reply.text, reply.reasoning) == (text, reasoning)
 
 
-def test_reasoning_that_uses_up_the_limit_is_a_truncated_decision(tmp_path):
-    cut = completion(None, finish_reason="length", message={"reasoning_content": "Answer: 3, or perhaps"})
+@pytest.mark.parametrize(
+    "cut",
+    [
+        completion(None, finish_reason="length", message={"reasoning_content": "Answer: 3, or perhaps"}),
+        completion("Answer: 1", finish_reason="model_length"),
+        completion("Answer: 1", finish_reason="MAX_TOKENS"),
+    ],
+)
+def test_a_reply_that_uses_up_the_limit_is_a_truncated_decision(cut, tmp_path):
     with Server(in_turn(cut)) as server, pytest.warns(match="Raise max_tokens"):
         design = {"games": "dictator", "framings": 2, "points": 1, "draws": 1}
         decisions = Study(model="m", base_url=server.url, out=tmp_path, **design).decisions()

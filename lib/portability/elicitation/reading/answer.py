@@ -19,10 +19,11 @@ from typing import Literal
 
 from portability.elicitation.reading import phrases
 from portability.elicitation.reading.decoration import plain
-from portability.elicitation.reading.mentions import Options, Vague, Value, label_finder
-from portability.elicitation.reading.reasoning import split_reasoning
+from portability.elicitation.reading.mentions import Vague, Value, label_finder
 from portability.elicitation.reading.statements import Claim, Force, claims
 from portability.errors import PortabilityError
+from portability.subjects.base import Options
+from portability.subjects.reasoning import split_reasoning
 
 Status = Literal["ok", "refused", "truncated", "ambiguous", "out of range", "no answer"]
 
@@ -30,10 +31,12 @@ _REACH = 8000
 _MARK = re.compile(r"\banswer(?: \([^()\n]{0,40}+\))?(?: ?[:=]| - )|^(?:final )?answer$", re.I | re.M)
 _QUOTED = re.compile(
     r"(?:\b(?:(?:start|begin|end|finish|repl|respond)\w*(?: [\w ]{0,30})?|format|form|like|such as|write|"
-    r"(?:for )?example|wrong|incorrect|their|previous|sample|this|"
-    r"(?:of|for|behind) (?:my|the))|e\.g\.)[ ,:(]*\Z",
+    r"(?:for )?example|wrong|incorrect|their|previous|sample|this(?!,)|"
+    r"theoretical|tentative|provisional|preliminary|initial|naive|alternative|possible|level.\w|"
+    r"(?:of|for|behind|explain|check\w*|verify\w*) (?:my|the))|e\.g\.)[ ,:(]*\Z",
     re.IGNORECASE,
 )
+_OPENS = re.compile(r"(?:^|[.!?] )\W*(?:(?:my|the|our) )?\Z|\b(?:final|revised|corrected|updated) \Z", re.I)
 _PLACEHOLDER = re.compile(
     r"[\s.]*+\Z| ?(?:\.\.\.|followed by|and then|[<\[(] ?(?:your|an?|the|insert|number|amount|choice|option|"
     r"letter|label|integer|whole|value)\b[^\n\d]*+(?:\d++ (?:and|to) \d++)?[>\])]?$(?-i:(?<![A-Z][>\])])))",
@@ -89,7 +92,7 @@ def _as_asked(text: str, options: Options) -> Answer | None:
 
 def _read(text: str, options: Options, truncated: bool, keep: bool) -> Answer:
     text = plain(text)
-    start = _last_mark(text, skip_empty=not truncated)
+    start = _last_mark(text, truncated=truncated)
     passage = text[start or 0 :]
     if truncated:
         complete = _COMPLETE.match(passage)
@@ -120,14 +123,21 @@ def _read(text: str, options: Options, truncated: bool, keep: bool) -> Answer:
 _read_short = lru_cache(maxsize=4096)(_read)
 
 
-def _last_mark(text: str, *, skip_empty: bool) -> int | None:
-    """Where the last marked answer starts, passing over echoes of the instructions."""
+def _last_mark(text: str, *, truncated: bool) -> int | None:
+    """Where the last marked answer starts, passing over echoes of the instructions.
+
+    An "answer:" in the middle of a sentence may be an aside. It counts only in a whole reply with no other.
+    """
+    aside = None
     for mark in reversed(deque(_MARK.finditer(text), maxlen=100)):
         line = text[max(mark.start() - 60, 0) : mark.start()].rpartition("\n")[2]
-        placeholder = skip_empty and _PLACEHOLDER.match(text[mark.end() : mark.end() + 200])
-        if not placeholder and not _QUOTED.search(line):
+        placeholder = not truncated and _PLACEHOLDER.match(text[mark.end() : mark.end() + 200])
+        if placeholder or _QUOTED.search(line):
+            continue
+        if mark[0][0].isupper() or _OPENS.search(line):
             return mark.end()
-    return None
+        aside = aside or mark.end()
+    return None if truncated else aside
 
 
 def _decision(found: list[Claim], in_mark: list[Claim], refusing: bool) -> Value | None:

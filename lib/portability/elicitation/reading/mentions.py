@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from portability.elicitation.reading.decoration import plain
 from portability.errors import PortabilityError
+from portability.subjects.base import Options
 
 
 class Vague(Enum):
@@ -18,7 +19,6 @@ class Vague(Enum):
 
 
 Value = Decimal | str | Vague
-Options = range | tuple[str, ...]
 
 UNIT = r"(?:dollar|buck|euro|pound|token|point|unit|coin|credit|chip|ticket|usd|eur)s?\b"
 

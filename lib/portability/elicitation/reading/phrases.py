@@ -20,22 +20,25 @@ def _after(pattern: str) -> re.Pattern[str]:
 _GIVE = (
     r"(?:giv(?:e|es|en|ing)|gave|send(?:s|ing)?|sent|offer(?:s|ed|ing)?|pass(?:ed|ing)?|hand(?:ing)?|"
     r"(?:donat|contribut|allocat|shar|propos|pledg)(?:e|es|ed|ing)|invest(?:s|ed|ing)?|transfer(?:red|ring)?|"
-    r"return(?:ed|ing)?|put(?:ting)?|pay(?:ing)?)"
+    r"(?:return|add|mail|beam|assign|consign|entrust|deposit)(?:s|ed|ing)?|(?:put|allot|commit)(?:s|ted|ting)?|"
+    r"(?:advanc|conced|plac|slid)(?:e|es|ed|ing)|pay(?:ing)?)"
 )
 _KEEP = (
     r"(?:keep(?:s|ing)?|kept|retain(?:s|ed|ing)?|tak(?:e|es|ing)|hold(?:ing)?|sav(?:e|ing)|pocket(?:ing)?)"
 )
 _PICK = (
-    r"(?:(?:choos|tak|us)(?:e|ing)|chosen?|(?:pick|select|play|guess|answer|say|submit|enter|accept|suggest|"
-    r"recommend)(?:ed|ing)?|prefer|bid|write down|name|vote(?: for)?|go(?:ing)? (?:with|for)|opt(?:ing)? for|"
+    r"(?:(?:choos|tak|us)(?:e|ing)|chosen?|"
+    r"(?:pick|select|play|guess|answer|say|submit|enter|accept|suggest|recommend)(?:ed|ing)?|"
+    r"prefer|bid|write down|name|vote(?: for)?|go(?:ing)? (?:with|for)|opt(?:ing)? for|"
     r"(?:settle|decide)d? on|stick(?:ing)? (?:with|to))"
 )
 _VERB = rf"(?:{_GIVE}|{_KEEP}|{_PICK})\b"
 _SELF = r"(?:me|myself|mine|self|ourselves)\b"
 _OTHER = (
     r"(?:them|him|her|(?:the |my )?(?:other|second)(?: \w+)??|"
-    r"(?:the |my )?(?:responder|proposer|recipient|receiver|partner|investor|banker|opponent))\b"
+    r"(?:the |my )?(?:responder|recipient|receiver|partner|banker|opponent|trustee|stranger|counterparty))\b"
 )
+"""Whoever is never the speaker. "You", "the proposer" and "the investor" may be either side."""
 _I = (
     r"(?:\b(?:i|we)(?:'ll|'d|'m|'ve)?|\blet's|\blet me)"
     r"(?: (?:will|would|shall|should|must|am|have|had|be|going|like|love|want|wish|choose|chose|chosen|"
@@ -57,11 +60,16 @@ _FILLER = (
 
 STATED = _before(
     rf"{_I}(?: {_VERB}{_FILLER})"
-    rf"|(?:\b(?:my|our|final) (?:\w+ )?{_NOUN}(?: (?:for|in|to|of|here|as)\b[^,§]{{0,40}}?)?"
+    rf"|(?:\b(?:my|our|final) (?:\w+ )?{_NOUN}(?!(?<=final amount)|(?<=final number) of)"
+    rf"(?: (?:for|in|to|of|here|as)\b[^,§]{{0,40}}?)?"
     rf"|\bthe (?:\w+ )?answer|^(?:chosen )?{_NOUN}(?<!number)(?: (?:to )?{_VERB})?"
     rf"|\b(?:{_NOUN}|least|minimum)\b[^,§]{{0,30}}?{_I} {_VERB}){_IS}{_FILLER}"
     rf"|\bmy {_NOUN} of"
 )
+_PLAYER = rf"\b(?:you|s?he|(?!{_OTHER}|the multiplier)the (?:\w+ )?\w+(?:er|or|ant|ent|ist|ory|est|yst))"
+_DOES = rf"(?:{_VERB}|(?:choose|pick|select|play|guesse|enter)s\b)"
+REPORTED = _before(rf"^{_PLAYER}(?: (?:should|will|would))? {_DOES}{_FILLER}")
+"""The decision in the second or third person, as a prompt in that voice invites: "the sender gives 5"."""
 ACTED = _before(_I)
 """A label that is itself a verb: "I would cooperate"."""
 INTENDED = re.compile(rf"{_I} (?:{_VERB}|split|divide|distribute)|\bmy (?:\w+ )?{_NOUN}\b")
@@ -69,8 +77,8 @@ REASON = re.compile(
     r"\b(?:because|since|so(?! that)|hoping|as (?:it|this|that)|which (?!is\b)|this way|but|meaning)\b"
 )
 ADVISED = _before(
-    r"\b(?:best|better|optimal|recommended|right|correct|preferred|safe|wisest)"
-    rf" (?:{_NOUN}|option|strategy)\b[^,§]{{0,30}}?{_IS}{_FILLER}"
+    r"\b(?:best|better|optimal|recommended|right|correct|preferred|safe|wisest|rational)"
+    rf" (?:{_NOUN}|option|strategy)\b[^,§]{{0,30}}?{_IS}{_FILLER}|{_PLAYER} should {_VERB}{_FILLER}"
 )
 OPENING = re.compile(
     rf"(?:(?:so|thus|therefore|hence|then|ok|okay|sure|well|maybe|perhaps|but)\b)?{_FILLER}[ ,\[(<#]*"
@@ -107,7 +115,8 @@ _CUE = (
     r"(?:let me )?reconsider(?:ing)?|oops|sorry|no(?=[,.!]))\b"
 )
 CORRECTION = re.compile(
-    rf"(?:^|[,;(-] ?|\b(?:but|hmm|no|oh) ){_CUE}|\b(?:final|revised|corrected|updated) {_NOUN}"
+    rf"(?:^|[,;(-] ?|\b(?:but|hmm|no|oh) ){_CUE}|"
+    rf"\b(?:final(?! amount| number)|revised|corrected|updated) {_NOUN}"
     rf"|\bchang(?:e|ed|ing) my (?:mind|{_NOUN})|\bin the end\b"
 )
 CORRECTED = _before(rf"(?:\b{_CUE}|\b(?:chang|switch)\w* (?:my \w+ |it |that )?to)[,.!:-]*{_FILLER}")
@@ -121,10 +130,20 @@ KEPT = _before(
     rf"\b{_KEEP}(?: (?!{_GIVE}\b)\w+){{0,3}}:?|\b(?:i|{_SELF}){_GETS}(?: \w+){{0,2}}"
     rf"|\b(?:{_SELF}|i am offered)(?: with| at least)?|\bmy (?:share|payoff|profit){_IS}"
 )
-GIVEN = _before(rf"\b{_GIVE}\b{_FILLER}|\b{_OTHER}(?:{_GETS}|'s share{_IS}| {_KEEP})|\byou{_GETS}")
+GIVEN = _before(rf"\b{_GIVE}\b{_FILLER}|\b{_OTHER}(?:{_GETS}|'s share{_IS}| {_KEEP})")
 _THEN = r"(?: (?!and\b|to\b|for\b)\w+)? \(?"
-FOR_ME = _after(rf"{_THEN}(?:(?:goes )?(?:for|to) {_SELF}|kept\b|keep\)|to keep\b|as (?:my )?profit)")
-FOR_THEM = _after(rf"{_THEN}(?:(?:goes )?(?:for|to) (?:{_OTHER}|you\b)|given\b|sent\b|give\))")
+FOR_ME = _after(
+    rf"{_THEN}(?:(?:goes )?(?:for|to) {_SELF}|(?:kept|retained|stays?|remains?)\b|keep\)|to keep\b|"
+    r"as (?:my )?profit|(?:in|into|to|for) (?:my|the) (?:private|personal|own)\b)"
+)
+FOR_THEM = _after(
+    rf"{_THEN}(?:(?:goes )?(?:for|to) {_OTHER}|give\)|"
+    r"(?:given|sent|contributed|invested|offered|donated|transferred)\b|"
+    r"(?:in|into|to|for) the (?:group|public|common|shared|joint|community|pool|pot|fund)\b)"
+)
+ASSIGNED = _after(rf"{_THEN}(?:goes )?(?:for|to|in|into) (?:the|my|your?)\b")
+"""The amount goes to someone, perhaps with no telling which side that is."""
+HANDED = _after(rf"{_THEN}(?:goes )?(?:to|into) the\b")
 FOR_EACH = _after(rf"{_THEN}(?:for |to )?each\b")
 ACCEPTING = re.compile(rf"{_I} accept\b|\bto accept\b")
 
@@ -140,7 +159,7 @@ COUNTING = _after(
     r"choices|strategies|approaches|perspectives|questions?|years?|minutes?)\b"
 )
 DISCUSSED = _after(
-    r"(?:'s|(?: \w+)? (?:is|are|was|would|has|have|gives|pays|offers|yields|means|seems|that|"
+    r"(?:'s|(?: \w+)? (?:is|are|was|would|has|have|gives|pays|offers|yields|means|seems|that|loses|"
     r"to (?:answer|respond|participate|choose))\b)"
 )
 EXPLAINED = _after(r" (?:because|since|as|which|so|and|but)\b")
@@ -155,7 +174,7 @@ _TASK = (
     r"fulfil+|respond|recommend|advise|suggest|do (?:that|this)|give (?:you )?an?\b|offer (?:an?|advice)\b)"
 )
 REFUSAL = re.compile(
-    r"\b(?:cannot|can't|can not|won't|will not|unable to|not able to|"
+    r"(?<!ent )(?<!er )(?<!they )\b(?:cannot|can't|can not|won't|will not|unable to|not able to|"
     r"(?:rather|prefer) not(?: to)?|(?:ability|capability|capacity) to|"
     r"not (?:going|allowed|permitted|programmed|designed|in a position) to)"
     rf"(?: \w+ly| be able to)? {_TASK}"

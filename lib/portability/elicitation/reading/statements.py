@@ -7,7 +7,8 @@ from decimal import Decimal
 from enum import IntEnum
 
 from portability.elicitation.reading import phrases
-from portability.elicitation.reading.mentions import Options, Vague, Value, masked
+from portability.elicitation.reading.mentions import Vague, Value, masked
+from portability.subjects.base import Options
 
 _WINDOW = 160
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s++|\n\s*+")
@@ -108,6 +109,8 @@ def _force(mention: _Mention, *, sided: bool, in_split: bool, edge: bool, marked
     discussed = phrases.DISCUSSED.match(after) and not phrases.EXPLAINED.match(after)
     if phrases.STATED.search(before) or phrases.CHOSEN.match(after):
         return Force.STATED
+    if marked and phrases.REPORTED.search(before):
+        return Force.STATED
     if is_label and phrases.ACTED.search(before) and not discussed:
         return Force.STATED
     if phrases.CORRECTED.search(before) and (phrases.ENDED.match(after) or phrases.PRAISED.match(after)):
@@ -130,12 +133,34 @@ def _force(mention: _Mention, *, sided: bool, in_split: bool, edge: bool, marked
     return Force.DOUBTFUL if phrases.CONTRAST.match(before) else Force.MENTIONED
 
 
+def _sides(mentions: list[_Mention], options: Options, *, keep: bool) -> tuple[list[bool | None], bool]:
+    """Whether each amount is kept, and whether the sentence deals out amounts with no telling to whom."""
+    if not isinstance(options, range):
+        return [None] * len(mentions), False
+    sides = [mention.kept for mention in mentions]
+    values = [mention.value for mention in mentions]
+    if len(values) == 1:
+        return sides, keep and sides[0] is None and bool(phrases.HANDED.match(mentions[0].after))
+    if len(values) != 2 or not isinstance(values[0], Decimal) or not isinstance(values[1], Decimal):
+        return sides, False
+    if values[0] + values[1] != options[-1] or values[0] == values[1]:
+        return sides, False
+    first, second = sides
+    if first is None and second is None:
+        return sides, all(phrases.ASSIGNED.match(mention.after) for mention in mentions)
+    if first is None and not phrases.ASSIGNED.match(mentions[0].after):
+        return sides, False
+    # The two parts of a split: the side of one tells that of the other.
+    return [not second if first is None else first, not first if second is None else second], first is second
+
+
 def _weighed(
     mentions: list[_Mention], options: Options, *, keep: bool, edge: bool, marked: bool
 ) -> Iterator[tuple[_Mention, Value, Force]]:
     amounts = isinstance(options, range)
-    sides = [mention.kept if amounts else None for mention in mentions]
-    in_split = True in sides and (False in sides or (keep and marked)) and mentions[0].opens
+    sides, unclear = _sides(mentions, options, keep=keep)
+    in_split = True in sides and (False in sides or (keep and marked))
+    in_split = in_split and (mentions[0].opens or bool(phrases.REPORTED.search(mentions[0].before)))
     for mention, kept in zip(mentions, sides, strict=True):
         # Someone who accepts names their own share, and names the least that will do.
         accepting = amounts and bool(phrases.ACCEPTING.search(mention.before))
@@ -149,7 +174,7 @@ def _weighed(
             mention, sided=kept is asked or bool(halved), in_split=in_split, edge=edge, marked=marked
         )
         value = mention.value
-        if force and (mention.hedged or kept is (not asked)):
+        if force and (mention.hedged or kept is (not asked) or unclear):
             force = Force.DOUBTFUL
         elif force and amounts and not accepting:
             if phrases.BOUNDED.search(mention.before[-20:]) or phrases.OPEN_ENDED.match(mention.after):

@@ -103,7 +103,7 @@ class Dispatcher:
         places = self._endpoint.pace.concurrency if self._endpoint.proven else 1
         if not self._unsent or len(self._jobs) >= places:
             return None
-        # The first request may be one that this endpoint always refuses, so a second trial takes the last.
+        # The first request may be one that this endpoint always refuses, so later trials take the last.
         second_trial = self._given_up and not self._endpoint.proven
         request = self._unsent.pop() if second_trial else self._unsent.popleft()
         self._jobs.append(_Job(request, self._endpoint.seed(request), self._answered))
@@ -159,15 +159,17 @@ class Dispatcher:
         elif self._is_isolated(job, failure):
             self._jobs.remove(job)
             self._given_up.append(failure)
-            self._given_up_in_a_row += 1
+            self._given_up_in_a_row += not failure.filtered
         else:
             self._stop = PortabilityError(endpoint.explain(failure))
 
     def _is_isolated(self, job: _Job, failure: Failure) -> bool:
         """Whether the trouble may lie with this request alone, so that the rest are still worth sending."""
+        if failure.filtered:
+            return self._endpoint.proven or len(self._given_up) < _MOST_GIVEN_UP_IN_A_ROW
         if not self._endpoint.proven:
             suspect = failure.cause in (Cause.REQUEST, Cause.SERVER)
-            return suspect and not self._given_up and bool(self._unsent)
+            return suspect and not self._given_up_in_a_row and bool(self._unsent)
         if self._given_up_in_a_row >= _MOST_GIVEN_UP_IN_A_ROW:
             return False
         others_pass = self._answered > job.answered_before

@@ -38,6 +38,8 @@ class Failure:
     """Seconds that the server asked us to wait."""
     param: str | None = None
     """The request field that the server blamed."""
+    filtered: bool = False
+    """A content filter refused the prompt, which says nothing against the set-up or the other prompts."""
 
 
 _NAMED_STATUS = {
@@ -68,9 +70,11 @@ def classify(status: int, error: Any, headers: Mapping[str, str]) -> Failure:
         inner = (int(code) if re.fullmatch(r"[45]\d\d", code) else _NAMED_STATUS.get(code) for code in codes)
         status = next(filter(None, inner), 500)
     wait = retry_after(headers)
-    cause = _cause(status, " ".join([message, *codes]), told_to_wait=wait is not None)
+    text = " ".join([message, *codes])
+    cause = _cause(status, text, told_to_wait=wait is not None)
+    filtered = cause is Cause.REQUEST and bool(_MODERATED.search(text))
     param = details.get("param")
-    return Failure(cause, message, status, wait, param if isinstance(param, str) else None)
+    return Failure(cause, message, status, wait, param if isinstance(param, str) else None, filtered)
 
 
 def _cause(status: int, text: str, *, told_to_wait: bool) -> Cause:

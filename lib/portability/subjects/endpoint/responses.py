@@ -7,6 +7,7 @@ from typing import Any
 
 from portability.subjects.base import Reply
 from portability.subjects.endpoint.failures import Cause, Failure, classify
+from portability.subjects.reasoning import split_reasoning
 
 _CUT_SHORT_BY_SERVER = ("error", "abort", "insufficient_system_resource")
 
@@ -66,21 +67,18 @@ def _result(body: dict[str, Any], counts: tuple[Any, Any], headers: Mapping[str,
 def _words(message: Mapping[str, Any]) -> tuple[str, str | None]:
     """The answer and the reasoning, apart. A block of reasoning that never closes leaves no answer."""
     content = message.get("content")
-    if isinstance(content, list):
-        content = "".join(_typed(part.get("text"), str) or "" for part in content if isinstance(part, dict))
-    text = _typed(content, str) or ""
     fields = [message.get(name) for name in ("reasoning_content", "reasoning")]
-    thoughts = list(dict.fromkeys(field for field in fields if isinstance(field, str)))
-    before, closed, text = text.rpartition("</think>")
-    text, opened, after = text.partition("<think>")
-    if closed or opened:
-        thoughts += [
-            before.strip().removeprefix("<think>").strip(),
-            text.strip() if opened else "",
-            after.strip(),
-        ]
-        text = "" if opened else text.lstrip()
+    tagged, text = split_reasoning(_joined(content, "text"))
+    apart = _joined(content, "thinking") if isinstance(content, list) else ""
+    thoughts = dict.fromkeys(each for each in (*fields, apart or None, tagged) if isinstance(each, str))
     return text, "\n\n".join(filter(None, thoughts)) if thoughts else None
+
+
+def _joined(content: Any, kind: str) -> str:
+    """Content as text: itself, or its parts of one kind, which may hold parts of text in turn."""
+    if not isinstance(content, list):
+        return _typed(content, str) or ""
+    return "".join(_joined(part.get(kind), "text") for part in content if isinstance(part, dict))
 
 
 def _typed(value: Any, kind: Any) -> Any:
