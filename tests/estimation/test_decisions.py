@@ -114,5 +114,7 @@ def test_groups_share_one_scale_and_a_poor_group_costs_no_other():
 
 
 def test_a_partly_exact_study_is_a_sampled_one():
-    summary = analyse(TABLE.assign(known=TABLE["framing"] < 2), exact="known", permutations=19).summary()
+    summary = analyse(
+        TABLE.assign(known=TABLE["x"] < TABLE["x"].median()), exact="known", permutations=19
+    ).summary()
     assert not summary["exact"] and summary["noise_floor"] > 0 and "Only some cells" in summary["notes"]

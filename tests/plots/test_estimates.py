@@ -49,8 +49,6 @@ def test_figures_show_the_numbers_of_their_tables():
     assert across(diagnosis.factor_effects(table)) == list(table["effect"])
     table = compare({"itself": (ANALYSIS, analyse(SUBJECT.score()))})
     assert across(diagnosis.paired_comparison(table)) == list(table["difference"])
-    table = ANALYSIS.sensitivity(models=[], permutations=2)
-    assert across(diagnosis.sensitivity(table)) == list(table["tv"][1:])
     table = ANALYSIS.by_sources()
     assert list(marks(diagnosis.by_sources(table))[0].get_ydata()) == list(table["tv"])
     table = ANALYSIS.transfer_matrix()

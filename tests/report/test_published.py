@@ -14,6 +14,7 @@ def compared(difference, p):
     [
         ("first-option", compared(-0.1, 0.01), ["agrees", "agrees", "not tested here"]),
         ("first-option", compared(-0.1, 0.5), ["agrees", "not seen here", "not tested here"]),
+        ("portable:refusals=1", compared(0.1, float("nan")), ["not tested here"] * 3),
         ("portable", compared(0.1, 0.01), ["differs", "differs", "not tested here"]),
     ],
 )

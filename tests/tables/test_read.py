@@ -198,3 +198,22 @@ def test_the_size_limit(read, monkeypatch, content, limit):
 def test_a_missing_file(tmp_path):
     with pytest.raises(PortabilityError, match="no such file"):
         read_table(tmp_path / "absent.csv", ["a"])
+
+
+@pytest.mark.parametrize("blank", ["-99", ["-99"], [-99], -99])
+def test_one_blank_value_may_be_given_bare(blank, tmp_path):
+    (path := tmp_path / "table.csv").write_text("story,share\na,9\nb,-99\n", encoding="utf-8")
+    assert read_table(path, ["story", "share"], labels="story", blank=blank)["share"].dropna().tolist() == [9]
+
+
+def test_a_footer_of_statistics_is_left_out(tmp_path):
+    (path := tmp_path / "table.csv").write_text("story,share\na,1\nb,3\nMean,2\nSD,1.4\n", encoding="utf-8")
+    with pytest.warns(match="below the table"):
+        assert read_table(path, ["story", "share"])["story"].tolist() == ["a", "b"]
+
+
+def test_a_word_among_amounts_with_a_unit_is_an_error(tmp_path):
+    rows = "a,5 tokens\na,refused\nb,3 tokens\nb,8 tokens\n"
+    (path := tmp_path / "table.csv").write_text(f"story,gift\n{rows}", encoding="utf-8")
+    with pytest.raises(PortabilityError, match="refused.*among numbers"):
+        read_table(path, ["story", "gift"])

@@ -112,6 +112,8 @@ def _compare(first: Measures, second: Measures, measure: str) -> dict[str, Any]:
         return row | {"note": f"An interval needs {inference.FEWEST_FRAMINGS} or more shared framings."}
     kept = inference.leave_out(units)
     replicates = first.without(kept, measure) - second.without(kept[:, place], measure)
+    if np.isnan(replicates).any():
+        return row | {"note": inference.HINGES_ON_ONE}
     error, freedom = inference.standard_error(replicates), len(kept) - 1
     half = inference.margin(error, freedom)
     row |= {"low": difference - half, "high": difference + half}

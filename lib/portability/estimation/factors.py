@@ -15,7 +15,7 @@ import pandas as pd
 
 from portability.estimation import inference
 from portability.estimation.draws import Draws
-from portability.estimation.responsiveness import additive
+from portability.estimation.responsiveness import CONFOUNDED, additive
 
 Factors = dict[Any, tuple[np.ndarray, list[Any]]]
 """For each factor, the level of each framing of the draws, and the levels that occur."""
@@ -34,7 +34,8 @@ class _Fit(NamedTuple):
 
 def framing_means(draws: Draws, options: tuple[Any, ...]) -> dict[Any, np.ndarray]:
     """Each framing's adjusted mean action. With three or more options, one such array an option."""
-    means = additive(draws).framing_effects + draws.means.mean(axis=0)
+    fit = additive(draws)
+    means = fit.framing_effects + (draws.means.mean(axis=0) if fit.identified else np.nan)
     return dict(zip(options if means.shape[1] > 1 else [None], np.round(means.T, 12), strict=True))
 
 
@@ -51,6 +52,8 @@ def _fit(means: np.ndarray, factors: Factors, name: Any, others: list[Any]) -> _
     rank = int(np.linalg.matrix_rank(full))
     own, freedom = rank - int(np.linalg.matrix_rank(small)), len(means) - rank
     unknown = np.full(levels, np.nan)
+    if np.isnan(means).any():
+        return _Fit(unknown, unknown, np.nan, freedom, CONFOUNDED)
     if levels == 1:
         return _Fit(unknown, unknown, np.nan, freedom, "It has one level only.")
     tangled = f"cannot be told apart from {', '.join(map(str, others))}."
@@ -112,13 +115,13 @@ def factor_tree(responses: dict[Any, np.ndarray], factors: Factors) -> pd.DataFr
     means = np.column_stack(list(responses.values()))
     questions = [(name, index) for name, (_, levels) in factors.items() for index in range(len(levels))]
     answers = _design(factors, list(factors), len(means))[:, 1:]
-    scaled = (means - means.mean(axis=0)) / max(np.sqrt(means.var(axis=0).mean()), 1e-6)
+    scaled = (means - means.mean(axis=0)) / max(1e-6, np.sqrt(means.var(axis=0).mean()))
     tree = DecisionTreeRegressor(
         max_depth=_TREE_DEPTH,
         min_samples_leaf=1 + (len(means) > 7),
         min_impurity_decrease=0.1,
         random_state=0,
-    ).fit(answers, scaled)
+    ).fit(answers, np.nan_to_num(scaled))
     leaves, paths = tree.apply(answers), tree.decision_path(answers).toarray()
 
     def condition(node: int, framing: int) -> str:

@@ -8,7 +8,7 @@ from portability.errors import PortabilityError
 from portability.estimation import columns
 from portability.estimation.analysis import Analysis
 from portability.estimation.decisions import OneFraming
-from portability.estimation.scale import read_scale
+from portability.estimation.scale import scale_of_groups
 
 
 def estimate(
@@ -16,13 +16,11 @@ def estimate(
 ) -> pd.DataFrame:
     """`Analysis.summary()` as a row for each group of `by` (a column, or several), in order of appearance.
 
-    The other arguments are those of `Analysis`. Amounts are on one scale in all groups. A group with too
-    little to go on gets NaN and a note; if no group has enough, that is an error.
+    The other arguments are those of `Analysis`. Amounts and two-way choices are on one scale in all groups. A
+    group with too little to go on gets NaN and a note; if no group has enough, that is an error.
     """
     keys = columns.names(by)
-    scale = read_scale(columns.column(data, action), options.get("range"))
-    if not scale.options:
-        options["range"] = scale
+    options["range"] = scale_of_groups(columns.column(data, action), options.get("range"))
     for key in keys:
         columns.complete_labels(columns.column(data, key))
     groups: Any = data.groupby(keys, sort=False, observed=True) if keys and len(data) else [((), data)]

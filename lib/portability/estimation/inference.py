@@ -12,6 +12,7 @@ import numpy as np
 
 LEVEL = 0.95
 FEWEST_FRAMINGS = 4
+HINGES_ON_ONE = "Every shared payoff point involves one and the same framing, so there is no interval."
 _MOST_GROUPS = 48
 
 

@@ -22,6 +22,7 @@ FIGURES = (
 )
 
 Figures = dict[str, Any]
+_MOSTLY_LINKED = 0.9
 
 
 def listed(names: list[Any], most: int = 5) -> str:
@@ -55,6 +56,11 @@ class Measures:
         if self.draws.shared < MOSTLY_SHARED:
             return (
                 f"Only {self.draws.shared:.0%} of draws are at payoff points that framings share, "
+                "so TV has no noise floor and no valid test."
+            )
+        if self.draws.linked < _MOSTLY_LINKED:
+            return (
+                "The framings fall into blocks that share no payoff point, or that are exact and sampled, "
                 "so TV has no noise floor and no valid test."
             )
         return None
@@ -143,7 +149,9 @@ class Measures:
                 "repeated draws and a shared point."
             )
         figures = {"divergence": divergence.observed}
-        if self.permutations and not self.exact:
+        # No shuffle exchanges an exact framing with a sampled one, though the divergence compares them.
+        apart = self.draws.exact.any() and self.draws.linked < _MOSTLY_LINKED
+        if self.permutations and not (self.exact or apart):
             figures["divergence_p_value"] = float(p_value(divergence.observed, self.shuffled.divergence))
         units = np.bincount(divergence.framing, minlength=len(self.draws.names)) > 0
         if units.sum() < inference.FEWEST_FRAMINGS:
@@ -152,6 +160,9 @@ class Measures:
             )
             return figures
         replicates = divergence.without(inference.leave_out(units))
+        if np.isnan(replicates).any():
+            notes.append(inference.HINGES_ON_ONE)
+            return figures
         low, high = inference.distance_interval(divergence.observed, replicates, divergence.noise)
         return figures | {"divergence_low": low, "divergence_high": high}
 

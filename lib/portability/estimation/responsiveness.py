@@ -14,6 +14,7 @@ from portability.estimation.draws import MEAN, Draws
 
 PARTS = ("payoff", "framing", "interaction", "noise")
 MOSTLY_SHARED = 0.5
+CONFOUNDED = "The features differ by framing in a way that hides which of the two moves the action."
 
 
 class Additive(NamedTuple):
@@ -22,6 +23,12 @@ class Additive(NamedTuple):
     framing_effects: np.ndarray  # [framing, channel], centred
     squares: np.ndarray  # payoff, framing, residual
     freedom: np.ndarray
+    by_line: bool
+    """Whether the payoff effect is a line in the features, and not free at each point."""
+
+    @property
+    def identified(self) -> bool:
+        return bool(self.freedom[1] == len(self.framing_effects) - 1)
 
 
 class Split(NamedTuple):
@@ -31,10 +38,16 @@ class Split(NamedTuple):
 
 
 def additive(draws: Draws) -> Additive:
+    if draws.shared >= MOSTLY_SHARED and (fit := _fit(draws, by_line=False)).identified:
+        return fit
+    return _fit(draws, by_line=True)
+
+
+def _fit(draws: Draws, *, by_line: bool) -> Additive:
     from scipy.sparse import csr_array
 
     means, cells = draws.means - draws.means.mean(axis=0), len(draws.size)
-    if draws.shared >= MOSTLY_SHARED:
+    if not by_line:
         spread = 1 / np.sqrt(np.bincount(draws.point))
         basis = csr_array((spread[draws.point], draws.point, np.arange(cells + 1)))
     else:
@@ -55,16 +68,18 @@ def additive(draws: Draws) -> Additive:
     payoff = (means**2).sum() - ((member @ means) ** 2 / asked[:, None]).sum() - residual
     rank = basis.shape[1] + real.sum()
     squares = np.maximum(np.round([payoff, framing, residual], 12), 0) * draws.channel_weight
-    return Additive(effects, squares, np.array([rank - len(asked), real.sum(), cells - rank]))
+    return Additive(effects, squares, np.array([rank - len(asked), real.sum(), cells - rank]), by_line)
 
 
 def split(draws: Draws) -> Split:
     from scipy.special import fdtrc
 
-    _, squares, freedom = additive(draws)
-    notes = []
-    if draws.shared < MOSTLY_SHARED:
-        notes.append("Framings share few payoff points, so the response to payoffs is measured by a line.")
+    fit = additive(draws)
+    squares, freedom, notes = fit.squares, fit.freedom, []
+    if fit.by_line:
+        notes.append(
+            "Framings share too few payoff points, so the response to payoffs is measured by a line."
+        )
     noise, noise_freedom = _noise(draws)
     if np.isnan(noise):
         if not freedom[2]:
@@ -74,8 +89,8 @@ def split(draws: Draws) -> Split:
         signal = np.append(np.maximum(squares - noise * freedom, 0)[:2], np.nan)
     else:
         signal = np.maximum(squares - noise * freedom, 0)
-    if not freedom[1] or (not freedom[0] and len(draws.points) > 1):
-        notes.append("The features differ by framing in a way that hides which of the two moves the action.")
+    if not fit.identified or (not freedom[0] and len(draws.points) > 1):
+        notes.append(CONFOUNDED)
         return Split(np.full(4, np.nan), np.nan, notes)
     p_value = 1.0 if squares[0] == 0 or not freedom[0] else 0.0
     if noise > 0 and freedom[0]:

@@ -102,14 +102,23 @@ def read_scale(actions: pd.Series, given: Any) -> Scale:
     return Scale(float(seen.min()), float(seen.max()), "observed")
 
 
+def scale_of_groups(actions: pd.Series, given: Any) -> Scale | None:
+    """The scale that all groups of a table share. With over two labels each has its own: games may differ."""
+    scale = read_scale(actions, given)
+    return scale if len(scale.options) <= 2 else None
+
+
 def common_scales(first: Scale, second: Scale) -> tuple[Scale, Scale]:
     """Scales on which two subjects' actions mean the same. A range that was given is kept."""
     if bool(first.options) != bool(second.options):
         raise PortabilityError("One analysis is of amounts and the other of choices. Compare like with like.")
+    ends = [(each.low, each.high) for each in (first, second)]
     if first.options:
         both = Scale(options=tuple(columns.labels(pd.Series([*first.options, *second.options]))[1]))
     elif first.origin == second.origin == "given":
         return first, second
+    elif {first.origin, second.origin} == {"given", "assumed"} and ends[0] != ends[1]:
+        raise PortabilityError("Only one analysis has a range, and the other may hold shares. Give both one.")
     else:
         both = Scale(min(first.low, second.low), max(first.high, second.high), "observed")
     return both, both

@@ -12,6 +12,7 @@ SMALL_DIVERGENCE = 0.0025
 SMALL_RESPONSE = 0.03
 """An s.d. across payoff points, as a share of the range: about 0.1 from end to end."""
 FEW_USABLE = 0.8
+_CHANGES = "Not portable: framing changes behaviour."
 
 
 def verdict(row: Any) -> str:
@@ -35,6 +36,11 @@ def _finding(row: dict[str, Any]) -> str:
                 + ("fitted mean" if unseen else "behaviour")
                 + " is the same in every framing."
             )
+        if row["divergence"] <= 1e-9:
+            return (
+                "Undecided: framings agree at the payoff points that they share. Their fitted means differ,"
+                " as they can when some points are not shared."
+            )
     else:
         tests = int(pd.notna(row["p_value"])) + int(pd.notna(row["divergence_p_value"]))
         # Either test can condemn, so they share the 5%.
@@ -43,6 +49,10 @@ def _finding(row: dict[str, Any]) -> str:
             reason = "there were too few shuffles" if tests else "there is no test"
             return f"Undecided: {reason} to tell a framing effect from sampling noise."
         by_tv, by_divergence = row["p_value"] <= level, row["divergence_p_value"] <= level
+        if pd.isna(row["noise_floor"]):
+            if by_divergence and row["divergence"] >= SMALL_DIVERGENCE:
+                return _CHANGES
+            return "Undecided: no sizeable effect is found where framings share points, and TV has no test."
         if not (by_tv or by_divergence):
             if row["p_value"] <= ALPHA or row["divergence_p_value"] <= ALPHA:
                 return "Borderline: one test sees a framing effect at 5%, but not once both are allowed for."
@@ -52,7 +62,7 @@ def _finding(row: dict[str, Any]) -> str:
         return "Nearly portable: framing changes behaviour, but only a little."
     if by_divergence and not (by_tv or large_tv):
         return "Not portable: framing changes the distribution of actions, in a way that TV does not show."
-    return "Not portable: framing changes behaviour."
+    return _CHANGES
 
 
 def _p(value: float) -> str:
@@ -87,4 +97,6 @@ def _response(row: dict[str, Any]) -> str:
     if row["interaction_sd"] >= SMALL_RESPONSE and (row["exact"] or row["divergence_p_value"] <= ALPHA):
         return f"Payoffs have no clear common effect ({sizes}): any response to them differs by framing."
     moved = "do not detectably move" if payoff >= SMALL_RESPONSE else "barely move"
-    return f"Payoffs {moved} the mean action ({sizes}), and ignoring them is an easy way to look portable."
+    where = "" if row["interaction_sd"] < SMALL_RESPONSE else " averaged over framings"
+    easy = "ignoring them is an easy way to look portable"
+    return f"Payoffs {moved} the mean action{where} ({sizes}), and {easy}."

@@ -10,9 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from portability.allocation.intervals import NO_VARIANCE, ONE_RUN
 from portability.allocation.scenarios import ALL
-from portability.plots.theme import BLUE, GREY, INK, ORANGE, PALETTE, new_figure
-
-_MARKERS = "osD^vPX"
+from portability.plots.theme import BLUE, GREY, INK, MARKERS, ORANGE, PALETTE, new_figure
 
 
 def shift_and_flip(shift: pd.DataFrame, flip: pd.DataFrame, factor: str) -> Figure:
@@ -48,7 +46,7 @@ def shift_and_flip(shift: pd.DataFrame, flip: pd.DataFrame, factor: str) -> Figu
 
 
 def _style(index: int) -> dict:
-    return {"color": PALETTE[index % len(PALETTE)], "marker": _MARKERS[index % len(_MARKERS)], "ms": 4.5}
+    return {"color": PALETTE[index % len(PALETTE)], "marker": MARKERS[index % len(MARKERS)], "ms": 4.5}
 
 
 def _forest(panel: Axes, table: pd.DataFrame, names: list[str], factor: str, levels: list) -> None:

@@ -109,16 +109,3 @@ def unusable(table: pd.DataFrame) -> Figure:
     axes.set(xlim=(0, 1), xlabel="Unusable answers, or probability outside the legal answers")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
-
-
-def sensitivity(table: pd.DataFrame) -> Figure:
-    names = [f"{row.model}, {row.levels} levels, {row.rounding}" for row in table.itertuples()]
-    figure, axes = new_rows(names)
-    rows = np.arange(len(table))
-    if table["noise_floor"].gt(0).any():
-        axes.barh(rows, table["noise_floor"], 0.7, color=FLOOR, linewidth=0, label="noise floor")
-    axes.plot(table["tv"][:1], rows[:1], "D", color=ORANGE, label="as reported", clip_on=False)
-    axes.plot(table["tv"][1:], rows[1:], "o", color=BLUE, label="one choice changed", clip_on=False)
-    axes.set(xlim=(0, 1), xlabel=TV)
-    figure.legend(loc="outside upper center", ncols=3)
-    return figure

@@ -21,6 +21,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = PALETTE = (
     "#F0E442",
 )
 GREY, INK = "#8C8C8C", "#222222"
+MARKERS = "osD^vPX"
 
 _STYLE = {
     "figure.dpi": 100,

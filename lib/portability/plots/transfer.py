@@ -10,11 +10,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from portability.errors import PortabilityError
-from portability.plots.theme import BLUE, GREY, INK, PALETTE, new_figure
+from portability.plots.theme import BLUE, GREY, INK, MARKERS, PALETTE, new_figure
 
 TV = "Total variation distance (0 = portable)"
 FLOOR = "#D4D4D4"
-MARKERS = "osD^vPX"
 
 
 def words(name: Any, width: int = 40) -> str:

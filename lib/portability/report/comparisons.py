@@ -51,10 +51,15 @@ def describe(comparison: pd.DataFrame, first: str, second: str) -> str:
     if rows.empty:
         return f"{first} and {second} cannot be compared. {comparison['note'].iloc[0]}"
     lower, clear = rows["difference"] < 0, rows["p_holm"] <= ALPHA
-    return (
+    sizes = (
         f"The divergence averages {rows['first'].mean():.3f} with {first} and {rows['second'].mean():.3f}"
-        f" with {second}. With {first} it is lower {count_games(lower)}; after Holm's adjustment, clearly"
-        f" lower {count_games(clear & lower)} and clearly higher {count_games(clear & ~lower)}."
+        f" with {second}. With {first} it is lower {count_games(lower)}"
+    )
+    if rows["p_holm"].isna().all():
+        return f"{sizes}, but there are too few framings for a test."
+    return (
+        f"{sizes}; after Holm's adjustment, clearly lower {count_games(clear & lower)} and clearly higher"
+        f" {count_games(clear & ~lower)}."
     )
 
 

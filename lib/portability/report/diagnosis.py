@@ -44,14 +44,15 @@ def harder_and_easier(study: Study) -> pd.DataFrame:
 
     def row(game: str, analysis: Analysis) -> dict[str, Any]:
         formats = [name for name in FORMAT_FACTORS if name in study.wordings[game].factors]
-        fixed = (
-            analysis.held_fixed(formats) if formats else pd.DataFrame(columns=["tv", "sources"], dtype=float)
-        )
-        return {
-            "TV": analysis.summary()["tv"],
+        apart = analysis.held_out("story")["tv"]
+        row = {"TV": analysis.summary()["tv"], "story held out": apart.mean(skipna=False)}
+        if not formats or (fixed := analysis.held_fixed(formats).dropna(subset="tv")).empty:
+            return row | dict.fromkeys(("same answer format", "all formats, same targets"), float("nan"))
+        return row | {
             "same answer format": fixed["tv"].mean(),
+            "all formats, same targets": fixed["tv_all_sources"].mean(),
+            "targets": str(len(fixed)),
             "sources left": number(fixed["sources"].mean(), 1),
-            "story held out": analysis.held_out("story")["tv"].mean(),
         }
 
     return _by_game(study, row)

@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 import pandas as pd
 
 from portability.allocation import AllocationStudy, findings
-from portability.allocation.findings import AGREES, DIFFERS, NOT_SEEN, NOT_TESTED
+from portability.allocation.findings import AGREES, DIFFERS, NOT_SEEN, NOT_TESTED, Finding
 from portability.elicitation.interview import Interview
 from portability.estimation import verdict
 from portability.estimation.verdict import ALPHA
@@ -34,27 +34,28 @@ def allocation(study: Study) -> pd.DataFrame:
 
 def games(results: pd.DataFrame, reasoning: pd.DataFrame) -> pd.DataFrame:
     """`results` are answer-only rows of `Study.estimate`. `reasoning` compares chain of thought with them."""
-    lost = pd.Series([verdict(row).startswith("Not portable") for row in results.to_dict("records")])
-    clear = reasoning.loc[reasoning["p_holm"] <= ALPHA, "difference"]
-    if clear.empty:
-        helps = NOT_SEEN
-    else:
-        helps = AGREES if reasoning["difference"].mean() < 0 and (clear < 0).any() else DIFFERS
     rows = [
-        (
-            "Losses are substantial and systematic.",
-            f"Behaviour is not portable {count_games(lost)}, with TV of {span(results['tv'])}.",
-            AGREES if lost.mean() > 0.5 else DIFFERS,
-        ),
-        (
-            "Chain of thought helps on average, but not everywhere.",
-            describe(reasoning, "chain of thought", "answer-only"),
-            helps,
-        ),
-        (
-            "DeepSeek-R1, a reasoning model, is more portable.",
-            "No reasoning model is compared.",
-            NOT_TESTED,
-        ),
+        ("Losses are substantial and systematic.", *_losses(results)),
+        ("Chain of thought helps on average, though not everywhere.", *_reasoning(reasoning)),
+        ("DeepSeek-R1, a reasoning model, is more portable.", "No reasoning model is compared.", NOT_TESTED),
     ]
     return pd.DataFrame(rows, columns=["published", "ours", "verdict"])
+
+
+def _losses(results: pd.DataFrame) -> Finding:
+    verdicts = pd.Series([verdict(row) for row in results.to_dict("records")], results.index)
+    verdicts = verdicts[~verdicts.str.startswith(("No verdict", "Undecided"))]
+    if verdicts.empty:
+        return Finding("No game has a verdict.", NOT_TESTED)
+    lost, small = verdicts.str.startswith("Not portable"), verdicts.str.startswith(("Portable", "Nearly"))
+    words = f"A sizeable loss is found {count_games(lost)}. TV is {span(results.loc[verdicts.index, 'tv'])}."
+    return Finding(words, AGREES if lost.mean() > 0.5 else DIFFERS if small.mean() > 0.5 else NOT_SEEN)
+
+
+def _reasoning(reasoning: pd.DataFrame) -> Finding:
+    """The verdict is on the average: that it fails to help somewhere cannot be shown by a missing effect."""
+    words = describe(reasoning, "chain of thought", "answer-only")
+    if reasoning["p_holm"].isna().all():
+        return Finding(words, NOT_TESTED)
+    clear, mean = reasoning.loc[reasoning["p_holm"] <= ALPHA, "difference"], reasoning["difference"].mean()
+    return Finding(words, NOT_SEEN if not (clear * mean > 0).any() else AGREES if mean < 0 else DIFFERS)

@@ -150,4 +150,6 @@ def _response(every: pd.DataFrame) -> str:
         f" (s.d. {span(rows['framing_sd'])} of the range for framing, {span(rows['payoff_sd'])} for payoffs)."
     )
     deaf = rows["payoff_sd"] < SMALL_RESPONSE
-    return sentence + (f" Payoffs barely move it {count_games(deaf)}." if deaf.any() else "")
+    return sentence + (
+        f" Averaged over framings, payoffs barely move it {count_games(deaf)}." if deaf.any() else ""
+    )

@@ -20,7 +20,11 @@ HEADER_WITHIN = 100
 Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""
 
-_TOTAL = re.compile(r"(?:grand )?(?:totals?|totale|totaal|sum|summe|gesamt|mean|average)\W*", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(?:grand )?(?:totals?|totale|totaal|sum|summe|gesamt|mean|average|median|count|min(?:imum)?|"
+    r"max(?:imum)?|s\.?[de]|std?\.? ?dev|std|standard (?:deviation|error)|variance)\W*",
+    re.IGNORECASE,
+)
 _CHUNK = 20_000
 
 

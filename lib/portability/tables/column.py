@@ -87,7 +87,8 @@ class Column:
         _, units, missing, words = self._read
         named = [unit for unit in units if unit]
         measured = any(unit in ("", "%") or is_currency(unit) for unit in units)
-        if not measured and (words or len(named) != 1):
+        amounts = len(self.texts) - len(words) - len(missing)
+        if not measured and (len(named) != 1 or (words and amounts <= max(len(words), 2))):
             for code in missing[:1]:
                 warn(
                     f"{self._where(code)}. It is read as a label; if it means no answer, name it in --blank."

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -23,6 +24,14 @@ _UNREADABLE = {
     b"$FL2": "an SPSS file",
     b"ARROW1": "a Feather file",
 }
+
+
+def read_name(value: Any) -> str:
+    # papermill passes a column called 2024 as a number.
+    return settings.text(str(value) if type(value) in (int, float) else value)
+
+
+read_names = settings.several(read_name, allow_none=True)
 
 
 def read_table(
@@ -48,6 +57,8 @@ def read_table(
     """
     path = settings.read_setting("path", path, settings.path)
     wanted = settings.read_setting("columns", columns, settings.several(settings.text))
+    labels = settings.read_setting("labels", labels, read_names)
+    blank = settings.read_setting("blank", blank, read_names)
     mark = decimal and {"point": ".", "comma": ","}[settings.read_setting("decimal", decimal, read_decimal)]
     try:
         cells = _cells(path, wanted, sheet)

@@ -12,9 +12,9 @@ import pandas as pd
 from portability import settings
 from portability.errors import PortabilityError
 from portability.estimation import Analysis, estimate, verdict
-from portability.estimation.scale import read_scale
+from portability.estimation.scale import scale_of_groups
 from portability.settings import setting
-from portability.tables.read import read_decimal, read_table
+from portability.tables.read import read_decimal, read_name, read_names, read_table
 
 HEADINGS = {
     "tv": "TV",
@@ -28,36 +28,34 @@ HEADINGS = {
 }
 
 
-def _name(value: Any) -> str:
-    # papermill passes a column called 2024 as a number.
-    return settings.text(str(value) if type(value) in (int, float) else value)
-
-
-_names = settings.several(_name, allow_none=True)
-
-
 @dataclass(frozen=True, kw_only=True)
 class TableStudy:
     """A file, which of its columns is which, and how to estimate from them."""
 
     file: Path = setting("", settings.path, "a CSV, TSV, xlsx, Parquet or JSON Lines file")
-    environment: str = setting("", _name, "the column that names the framing")
-    action: str = setting("", _name, "the column of amounts or of choices; a blank is an unusable answer")
-    features: tuple[str, ...] = setting((), settings.several(_name), "the columns of payoff features: A,B")
-    count: str | None = setting(None, _name, "a column that says how many times each row occurred")
-    by: tuple[str, ...] = setting((), _names, "columns whose groups are estimated apart, such as the model")
+    environment: str = setting("", read_name, "the column that names the framing")
+    action: str = setting("", read_name, "the column of amounts or of choices; a blank is an unusable answer")
+    features: tuple[str, ...] = setting(
+        (), settings.several(read_name), "the columns of payoff features: A,B"
+    )
+    count: str | None = setting(None, read_name, "a column that says how many times each row occurred")
+    by: tuple[str, ...] = setting(
+        (), read_names, "columns whose groups are estimated apart, such as the model"
+    )
     range: Any = setting(None, lambda ends: ends, "LOW,HIGH: the legal amounts (default: 0,1 or those seen)")
     levels: int = setting(5, settings.whole(2), "levels of the grid on which TV is measured")
     permutations: int = setting(999, settings.whole(0), "shuffles behind the noise floor and the p-value")
     seed: int = setting(0, settings.whole(0), "seed of the folds and the shuffles")
     model: Any = setting("linear", lambda model: model, "the behavioural model: linear, logistic or tree")
-    probability: str | None = setting(None, _name, "a column with the probability of each row's action")
-    draw: str | None = setting(None, _name, "a column that tells apart the distributions in one cell")
-    exact: str | None = setting(None, _name, "a true/false column: whether nothing in the row was sampled")
-    point: str | None = setting(None, _name, "a column that names the payoff point")
-    blank: tuple[str, ...] = setting((), _names, "values that mean no answer, such as NA,refused,-99")
+    probability: str | None = setting(None, read_name, "a column with the probability of each row's action")
+    draw: str | None = setting(None, read_name, "a column that tells apart the distributions in one cell")
+    exact: str | None = setting(
+        None, read_name, "a true/false column: whether nothing in the row was sampled"
+    )
+    point: str | None = setting(None, read_name, "a column that names the payoff point")
+    blank: tuple[str, ...] = setting((), read_names, "values that mean no answer, such as NA,refused,-99")
     decimal: str | None = setting(None, read_decimal, "point or comma, if the file leaves 1.234 in doubt")
-    sheet: str | None = setting(None, _name, "the workbook's sheet, if several have these columns")
+    sheet: str | None = setting(None, read_name, "the workbook's sheet, if several have these columns")
 
     def __post_init__(self) -> None:
         settings.read_settings(self)
@@ -122,10 +120,10 @@ class TableStudy:
     def analysis(self, row: int = 0) -> Analysis:
         """The group in one row of `results`, for diagnosis, on the scale that all groups share."""
         data = self.decisions
-        scale = read_scale(data[self.action], self.range)
+        scale = scale_of_groups(data[self.action], self.range)
         if pd.isna(self.results["tv"].iloc[row]):
             raise PortabilityError(f"{self.groups[row]}: {self.results['notes'].iloc[row]}")
         for name in self.by:
             data = data[data[name] == self.results[name].iloc[row]]
-        arguments: dict[str, Any] = self._arguments | {"range": None if scale.options else scale}
+        arguments: dict[str, Any] = self._arguments | {"range": scale}
         return Analysis(data, **arguments)
