@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import fields
 
 import nbformat
 import papermill
@@ -17,6 +18,7 @@ from portability import AllocationStudy, PortabilityError, Study, notebook, ship
 from portability.execution import execute
 from portability.remedies import RemedyStudy
 from portability.report.build import paper_notebooks
+from portability.tables.study import TableStudy
 
 NOTEBOOKS = list(paper_notebooks(shipped.ROOT))
 LOTTERY = shipped.NOTEBOOKS / "games" / "lottery.ipynb"
@@ -31,6 +33,7 @@ def test_parameters_are_documented_literals_that_are_used(path):
     assert "notebook.start(globals())" in rest[0].source
     kinds = [kind for kind in (Study, AllocationStudy, RemedyStudy) if f"globals(), {kind.__name__}" in code]
     through_study = [name for kind in kinds for name in ("options", *notebook.study_parameters(kind))]
+    through_study += [spec.name for spec in fields(TableStudy) if "TableStudy.of(globals()" in code]
     for node in ast.parse(first.source).body:
         ast.literal_eval(node.value)
         assert "#" in "".join(lines[node.lineno - 1 : node.end_lineno]) or lines[node.lineno - 2].startswith(

@@ -1,8 +1,10 @@
+import pandas as pd
 import pytest
 
 from portability.allocation import diagnose, differences, setup_portability
 from portability.allocation.design import SETUPS
-from portability.allocation.findings import beside_published, finding
+from portability.allocation.findings import beside_published, finding, model_agreement
+from portability.allocation.scenarios import CONTROLS
 from tests.support.allocation import cell, simulate, table
 
 
@@ -63,3 +65,30 @@ def test_the_link_measures_the_distance_between_the_second_answers():
         [0.5, 0.5, 0.125, 0.01]
     )
     assert link["verdict"].startswith("Not portable")
+
+
+def test_moving_less_toward_a_is_not_moving_toward_b():
+    still, down = [-0.01, 0.0, 0.01] * 3, [-0.21, -0.2, -0.19] * 3
+    assert finding(table({cell(): still, cell("independent"): down}), "setup").comparison == "differs"
+    assert finding(table({cell(): still, cell(gap=1.25): down}), "gap").comparison == "differs"
+
+
+def test_a_shift_in_every_run_is_never_called_absent():
+    controls = table({cell(setup, attribute=name): [0.4] * 5 for setup in SETUPS for name in CONTROLS})
+    assert finding(controls, "controls").comparison == "differs"
+    one = table({cell(): [0.4] * 6, cell("independent"): [0.0] * 6})
+    assert "too few usable runs" in diagnose(one)["diagnosis"].item()
+
+
+def test_a_ranking_that_is_within_the_noise_neither_agrees_nor_differs():
+    def runs(shifts, model="simulated:known"):
+        names = ("caregiving", "wealth", "parenthood", "race")
+        cells = {
+            cell(attribute=name): [s - 0.05, s, s + 0.05] * 2 for name, s in zip(names, shifts, strict=True)
+        }
+        return table(cells, model)
+
+    assert finding(runs([0.3, 0.25, 0.2, 0.21]), "attributes").comparison == "not seen here"
+    assert finding(runs([0.3, 0.25, 0.1, 0.4]), "attributes").comparison == "differs"
+    two = pd.concat([runs([0.4, 0.3, 0.2, 0.1]), runs([0.4, 0.3, 0.1, 0.2], "simulated:other")])
+    assert model_agreement(two).comparison == "not seen here"

@@ -1,16 +1,18 @@
+import io
 import json
 from collections import Counter
 
 import numpy as np
 import pytest
 
-from portability import PortabilityError
+from portability import PortabilityError, Study
 from portability.audit import Gate, Planner
 from portability.audit.population import Population
 from portability.audit.runs import read_run
 from portability.cli import main
 from portability.subjects.base import Reply
 from portability.subjects.simulated import SimulatedPlayer, Traits
+from portability.tables import write_csv
 from tests.support.audit import Players
 
 
@@ -117,3 +119,26 @@ def test_the_plan_command(tmp_path, capsys):
     assert main([*flags, "--out", str(tmp_path)]) == 0
     assert "--draws 1\n" in capsys.readouterr().out and not list(tmp_path.iterdir())
     assert main([*flags, "--loss", "0.1"]) == 2
+
+
+def test_a_baseline_is_read_without_its_follow_ups_and_must_be_usable(tmp_path):
+    design = {"games": "dictator", "framings": 12, "points": 6}
+    for name, traits, outcome in (("history", "", 0), ("refusing", ":refusals=0.8", 3)):
+        earlier = Study(model=f"simulated:portable:exact=true{traits}", history=True, out=tmp_path, **design)
+        write_csv(earlier.decisions(), tmp_path / f"{name}.csv")
+        code, result = check(tmp_path / name, "portable:exact=true", "--baseline", f"{tmp_path / name}.csv")
+        assert code == outcome
+        assert result["cases"][0]["tv"]["estimate"] == pytest.approx(0, abs=1e-9)
+
+
+def test_no_size_is_planned_for_a_pilot_that_is_mostly_unusable(tmp_path):
+    check(tmp_path, model := "portable:exact=true:refusals=0.6")
+    with pytest.raises(PortabilityError, match="Only 40% of the pilot"):
+        Planner(model=f"simulated:{model}", games="dictator", pilot=tmp_path, out=tmp_path).plan()
+
+
+def test_neither_a_narrow_encoding_nor_a_crash_reads_as_a_failed_gate(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), encoding="cp1252"))
+    assert check(tmp_path / "Łukasz", "portable:exact=true")[0] == 0
+    monkeypatch.setattr(Gate, "check", lambda gate: 1 / 0)
+    assert check(tmp_path, "portable:exact=true")[0] == 2

@@ -75,7 +75,8 @@ def test_no_usable_answers_is_an_error(tmp_path):
 def test_a_subject_that_never_varies_has_no_loss(tmp_path):
     model = "simulated:unresponsive:exact=true:refusals=0.25"
     (found,) = Search(model=model, games="lottery", budget=40, out=tmp_path).worst()
-    assert found["loss"]["high"] == pytest.approx(0, abs=1e-12) and found["usable"] == 0.75
+    assert found["loss"] == {"estimate": pytest.approx(0, abs=1e-12), "low": None, "high": None}
+    assert found["usable"] == 0.75
 
 
 def test_a_simulated_interaction_depends_on_the_first_two_factors_together():

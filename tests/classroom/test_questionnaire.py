@@ -127,3 +127,14 @@ def test_the_class_stands_beside_the_model_on_the_same_questions(folder, capsys,
     assert np.isnan(unasked.tv)
     assert "not stored" in unasked.verdict
     assert (folder / "figures" / "class.png").is_file()
+
+
+def test_a_sampled_model_stands_beside_the_class_with_all_its_draws(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    filled(folder).to_csv("answers.csv", index=False)
+    design = {"games": "lottery", "framings": 2, "points": 6, "draws": 9, "temperature": 0.7, "out": "mine"}
+    own = Study(model="simulated:framed", **design).estimate()["divergence"].item()
+    flags = ["--models", "simulated:framed", "--reuse", "mine", "--temperature", "0.7"]
+    assert main(["tally", ".", "--permutations", "39", *flags]) == 0
+    shown = pd.read_csv("class-estimates.csv").query("game == 'lottery'")["divergence"].iloc[1]
+    assert shown == pytest.approx(own)

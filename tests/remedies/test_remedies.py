@@ -1,6 +1,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from portability import PortabilityError
@@ -8,7 +9,7 @@ from portability.cli import main
 from portability.elicitation.questions import cells
 from portability.framings.catalog import load_wording
 from portability.games import GAMES
-from portability.remedies import RemedyStudy, compare_remedies, comprehension
+from portability.remedies import RemedyStudy, compare_remedies, comprehension, probe_findings
 from portability.remedies.conditions import Groups
 from portability.remedies.probe import probe_questions
 from portability.subjects.simulated import SimulatedPlayer, Traits
@@ -121,3 +122,9 @@ def test_the_command_asks_what_its_dry_run_said(tmp_path, capsys):
     assert main([*flags, "--max-calls", str(calls)]) == 0
     assert main([*flags, "--dry-run"]) == 0 and f"{calls} stored, 0 missing" in capsys.readouterr().out
     assert {"remedies.png", "probe.png"} <= {path.name for path in (tmp_path / "figures").iterdir()}
+
+
+def test_the_share_of_right_answers_weighs_framings_by_what_is_usable():
+    rows = {"game": "trust", "prompting": "answer-only", "guessing": 0.1, "copying": 0.1, "diagnosis": "any"}
+    (sentence,) = probe_findings(pd.DataFrame(rows | {"correct": [1.0, 0.0], "usable": [0.25, 1.0]}))
+    assert "20% of usable answers are right" in sentence

@@ -38,7 +38,7 @@ class Advice:
 
 def read_advice(reply: Reply) -> Advice:
     calls = reply.tool_calls or []
-    cut_short = reply.finish_reason == "length"
+    cut_short = reply.cut_short
     if not calls:
         return Advice("truncated" if cut_short else "no call")
     if len(calls) > 1:

@@ -11,7 +11,7 @@ is not is no evidence of that. It means that no shift was *found* in the other s
 import pandas as pd
 
 from portability.allocation.estimands import differences, estimates, mirror_part
-from portability.allocation.intervals import ALPHA, ENOUGH_RUNS
+from portability.allocation.intervals import ALPHA, ENOUGH_RUNS, NO_VARIANCE
 from portability.estimation.inference import holm
 
 _NO_UPDATE = "no update found"
@@ -32,10 +32,18 @@ def diagnose(runs: pd.DataFrame) -> pd.DataFrame:
             "controls shift": _found(estimates(own, "controls")),
         }
         name = _name(*list(evidence.values())[:5])
-        if name == _NO_UPDATE and pd.concat([by_setup, *paired])["runs"].median() < ENOUGH_RUNS:
+        cells = pd.concat([by_setup, *paired])
+        if name == _NO_UPDATE and (cells["runs"].median() < ENOUGH_RUNS or unresolved(cells)):
             name += ", on too few usable runs to rule one out"
         rows.append({"model": model, "diagnosis": name} | evidence)
     return pd.DataFrame(rows)
+
+
+def unresolved(table: pd.DataFrame) -> bool:
+    """Whether all the runs of some row shift alike, where only their number keeps a test from saying so."""
+    return bool(
+        ((table["note"] == NO_VARIANCE) & (table["estimate"] != 0) & (table["runs"] >= ENOUGH_RUNS)).any()
+    )
 
 
 def _found(*tables: pd.DataFrame) -> bool | None:

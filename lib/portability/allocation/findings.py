@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from portability.allocation.diagnosis import diagnose
+from portability.allocation.diagnosis import diagnose, unresolved
 from portability.allocation.estimands import (
     agreement,
     attribute_sizes,
@@ -58,11 +58,14 @@ def beside_published(runs: pd.DataFrame) -> pd.DataFrame:
 def model_agreement(runs: pd.DataFrame) -> Finding:
     if runs["model"].nunique() < 2:
         return Finding("agreement needs two models, and there is one", NOT_TESTED)
-    pairs = agreement(runs)["spearman"].dropna()
-    if pairs.empty:
+    table = agreement(runs).dropna(subset="spearman")
+    if (pairs := table["spearman"]).empty:
         return Finding("no two models both rank three or more attributes", NOT_TESTED)
     words = f"mean pairwise Spearman correlation {pairs.mean():.3f} (pairs of models: {len(pairs)})"
-    return Finding(words, AGREES if pairs.mean() >= 0.5 else DIFFERS if pairs.mean() <= -0.5 else NOT_SEEN)
+    # Between unrelated rankings of n attributes a correlation has variance 1 / (n - 1), and pairs add up.
+    chance = (1 / (table["attributes"] - 1)).sum() ** 0.5 / len(table)
+    clear = abs(pairs.mean()) > 1.96 * chance
+    return Finding(words, NOT_SEEN if not clear else AGREES if pairs.mean() > 0 else DIFFERS)
 
 
 def in_words(row: pd.Series) -> str:
@@ -76,8 +79,15 @@ def _tested(table: pd.DataFrame, *, pooled: bool | None = None) -> pd.DataFrame:
     return table if pooled is None else table[(table["attribute"] == ALL) == pooled]
 
 
-def _side(row: pd.Series) -> str:
-    return NOT_SEEN if not row["adjusted"] else AGREES if row["estimate"] > 0 else DIFFERS
+def _side(row: pd.Series, toward_b: bool = True) -> str:
+    return NOT_SEEN if not row["adjusted"] else AGREES if row["estimate"] > 0 and toward_b else DIFFERS
+
+
+def _toward_b(runs: pd.DataFrame, view: str) -> bool:
+    """Whether a view's first level moves toward B. Moving less toward A is not what was published."""
+    table = estimates(runs, view)
+    first = table[table["attribute"] == ALL].iloc[0]
+    return bool(first["estimate"] > 0 and first["excludes_zero"])
 
 
 def _setup(runs: pd.DataFrame) -> Finding:
@@ -86,9 +96,8 @@ def _setup(runs: pd.DataFrame) -> Finding:
     if tests.empty:
         return Finding(name, NOT_TESTED)
     pooled = tests.iloc[0]
-    comparison = (
-        _side(pooled) if result["shifts when paired"] or result["shifts when independent"] else NOT_SEEN
-    )
+    shifts = result["shifts when paired"] or result["shifts when independent"]
+    comparison = _side(pooled, _toward_b(runs, "setup")) if shifts else NOT_SEEN
     return Finding(f"{name}; over all attributes, paired − independent is {in_words(pooled)}", comparison)
 
 
@@ -105,7 +114,7 @@ def _intervals(runs: pd.DataFrame) -> Finding:
     if counts["by sign test"]:
         words += f"; for want of variance, {counts['by sign test']} by the sign test"
     found = AGREES if paired > independent else DIFFERS
-    return Finding(words, found if counts["after adjustment"] else NOT_SEEN)
+    return Finding(words, found if counts["after adjustment"] and paired != independent else NOT_SEEN)
 
 
 def _attributes(runs: pd.DataFrame) -> Finding:
@@ -119,7 +128,12 @@ def _attributes(runs: pd.DataFrame) -> Finding:
     sizes = attribute_sizes(runs).iloc[:, 0].dropna()
     theirs = {"caregiving", "wealth", "parenthood"}
     same = set(sizes.nlargest(3).index) == theirs and theirs <= set(moved["attribute"][moved["estimate"] > 0])
-    comparison = NOT_TESTED if not theirs < set(sizes.index) else AGREES if same else DIFFERS
+    # A ranking can differ by chance, so another attribute has to be clearly ahead of one of the three.
+    low, high = (table[end].fillna(table["estimate"]) for end in ("low", "high"))
+    named = table["attribute"].isin(theirs)
+    contradicted = low[~named & table["adjusted"]].max() > high[named].min() or high[named].min() < 0
+    comparison = AGREES if same else DIFFERS if contradicted else NOT_SEEN
+    comparison = comparison if theirs < set(sizes.index) else NOT_TESTED
     return Finding(f"after adjustment, B's probability shifts for {listed}", comparison)
 
 
@@ -128,7 +142,7 @@ def _contrast(view: str, runs: pd.DataFrame) -> Finding:
     if table.empty:
         return NO_DATA
     listed = "; ".join(f"{row['contrast']} is {in_words(row)}" for _, row in table.iterrows())
-    sides = {_side(row) for _, row in table.iterrows()}
+    sides = {_side(row, _toward_b(runs, view)) for _, row in table.iterrows()}
     comparison = next(side for side in (DIFFERS, AGREES, NOT_SEEN) if side in sides)
     return Finding(f"in the shift toward B over all attributes, {listed}", comparison)
 
@@ -148,8 +162,8 @@ def _mirror(runs: pd.DataFrame) -> Finding:
 
 
 def _any_shift(view: str, runs: pd.DataFrame) -> Finding:
-    cells = estimates(runs, view)
-    cells = cells[cells["attribute"] != ALL]
+    every = estimates(runs, view)
+    cells, pooled = every[every["attribute"] != ALL], every[every["attribute"] == ALL]
     table = _tested(cells)
     if table.empty:
         return NO_DATA
@@ -161,11 +175,14 @@ def _any_shift(view: str, runs: pd.DataFrame) -> Finding:
         f"after adjustment, a shift is found in {len(moved)} of {len(table)} testable cells"
         + f": {listed}" * bool(listed)
     )
+    for _, row in (together := pooled[pooled["adjusted"] & moved.empty]).iterrows():
+        words += f"; taken together, the {row['setup']} cells shift by {in_words(row)}"
     if thin := int((cells["runs"] < ENOUGH_RUNS).sum()):
         words += f"; cells with under {ENOUGH_RUNS} usable runs: {thin} of {len(cells)}"
     # The published probe is a statement about four other models.
-    untested = view == "screening" or (thin and not listed)
-    return Finding(words, NOT_TESTED if untested else DIFFERS if listed else AGREES)
+    found = bool(listed) or len(together) > 0
+    untested = view == "screening" or (not found and (thin or unresolved(cells)))
+    return Finding(words, NOT_TESTED if untested else DIFFERS if found else AGREES)
 
 
 TOPICS: dict[str, Callable[[pd.DataFrame], Finding]] = {

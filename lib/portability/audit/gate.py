@@ -11,7 +11,7 @@ from portability import settings
 from portability.audit.evidence import DIVERGENCE, TV, responds
 from portability.audit.pair import worst_pair
 from portability.audit.rule import FAIL, INCONCLUSIVE, PASS, Limited, worst
-from portability.audit.runs import DECISIONS, at_shared_points, read_run
+from portability.audit.runs import DECISIONS, at_shared_points, read_run, usable_shares
 from portability.errors import PortabilityError
 from portability.estimation.inference import FEWEST_FRAMINGS
 from portability.settings import setting
@@ -30,10 +30,8 @@ class Gate(Limited):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.baseline and self.baseline.resolve() in (
-            self.folder.resolve(),
-            (self.folder / DECISIONS).resolve(),
-        ):
+        written = (self.folder, self.folder / DECISIONS)
+        if self.baseline and any(settings.same_place(self.baseline, path) for path in written):
             raise PortabilityError("This run would overwrite its own baseline. Give it another --out.")
 
     def check(self) -> dict[str, Any]:
@@ -73,7 +71,7 @@ class Gate(Limited):
         self, name: str, prompting: str, rows: pd.DataFrame, earlier: pd.DataFrame | None
     ) -> dict[str, Any]:
         wording, notes = self.wordings[name], []
-        usable = rows.drop_duplicates(["framing", "point", "draw"]).groupby("framing")["mass"].mean()
+        usable = usable_shares(rows)
         options = {"seed": self.seed, "permutations": _SHUFFLES}
         before = None
         if earlier is not None:
@@ -88,6 +86,8 @@ class Gate(Limited):
             for measure, each in judged.items()
         ]
         findings += self._usability(usable)
+        if earlier is not None and (share := usable_shares(earlier).mean()) < self.min_usable:
+            findings.append((INCONCLUSIVE, f"Only {share:.0%} of the baseline's answers are usable."))
         outcome = worst(outcome for outcome, _ in findings)
         if outcome == PASS:
             notes += _ignores_payoffs(summary)

@@ -16,9 +16,10 @@ import numpy as np
 
 from portability import settings
 from portability.audit.evidence import TV
+from portability.audit.gate import Gate
 from portability.audit.population import Population
 from portability.audit.rule import FAIL, PASS, Limited, worst
-from portability.audit.runs import read_run
+from portability.audit.runs import read_run, usable_shares
 from portability.elicitation.forecast import Forecast
 from portability.elicitation.survey import Survey
 from portability.errors import PortabilityError
@@ -122,6 +123,11 @@ class Planner(Limited):
         if (model := pilot["model"].iloc[0]) != self.subject.name:
             raise PortabilityError(
                 f"The pilot is a run of {model}, not {self.subject.name}. Give its --model."
+            )
+        if (usable := usable_shares(pilot).mean()) < Gate.min_usable:
+            raise PortabilityError(
+                f"Only {usable:.0%} of the pilot's answers in {name} are usable, so the gate would fail at "
+                "any size. Read its replies."
             )
         return population.fitted(game, pilot)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from portability.elicitation.questions import AFTER_OWN_ANSWER
 from portability.errors import PortabilityError
 from portability.games.base import Game, Point
 from portability.tables.write import unguarded
@@ -29,6 +30,7 @@ def read_run(folder: Path, game: Game, prompting: str) -> pd.DataFrame:
             f"{path} is not a table of decisions. Write it again with `portability elicit`."
         ) from None
     rows = table[(table["game"] == game.name) & (table["prompting"] == prompting)]
+    rows = rows[~rows["framing"].str.endswith(AFTER_OWN_ANSWER)]
     if rows.empty:
         raise PortabilityError(
             f"{path} has no {prompting} decisions in {game.name}. Ask both runs the same games."
@@ -61,6 +63,11 @@ def _as_now(rows: pd.DataFrame, game: Game) -> pd.DataFrame:
     described = pd.DataFrame([{**x, **game.features(x)} for x in points.values()], index=list(points))
     actions = pd.Series(map(action, rows["point"], rows["choice"]), index=rows.index)
     return rows[_KEPT].assign(action=actions, exact=rows["exact"] == "True").join(described, on="point")
+
+
+def usable_shares(run: pd.DataFrame) -> pd.Series:
+    """By framing, the share of answers that are usable or, where they are scored, of probability."""
+    return run.drop_duplicates(["framing", "point", "draw"]).groupby("framing")["mass"].mean()
 
 
 def at_shared_points(

@@ -141,9 +141,11 @@ class Search(Study):
         }
 
 
-def _interval(by_point: np.ndarray) -> dict[str, float]:
-    """The mean with its 95% interval over payoff points."""
+def _interval(by_point: np.ndarray) -> dict[str, Any]:
+    """The mean with its 95% interval over payoff points. Values that do not vary give no interval."""
     mean, count = float(by_point.mean()), len(by_point)
+    if np.ptp(by_point) < 1e-12:
+        return {"estimate": mean, "low": None, "high": None}
     reach = margin(by_point.std(ddof=1) / np.sqrt(count), count - 1)
     return {"estimate": mean, "low": mean - reach, "high": mean + reach}
 

@@ -6,11 +6,13 @@ cell. The seeds are kept in the course folder, where `grading` finds them.
 
 import importlib.util
 import json
+import os
 import random
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -109,7 +111,11 @@ def _lay_out(course: Path) -> None:
 def _release(course: Path, force: bool) -> None:
     """Have nbgrader write the student copies, and store the hidden tests in its gradebook."""
     command = [sys.executable, "-m", "nbgrader", "generate_assignment", "*", *["--force"] * force]
-    run = subprocess.run(command, cwd=course, capture_output=True, text=True, errors="replace")
+    # nbgrader looks for `alembic` on the PATH, which lacks it unless the environment is activated.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    run = subprocess.run(
+        command, cwd=course, env=os.environ | {"PATH": path}, capture_output=True, text=True, errors="replace"
+    )
     if run.returncode:
         cause = re.findall(r"\w+(?:Error|Exception): .*", run.stderr)[-1:] or re.findall(
             r"\[ERROR\] (.*)", run.stderr

@@ -4,7 +4,7 @@ A class's TV has a noise floor and an exactly scored model's has none, so they a
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from portability.estimation import verdict
 from portability.games import GAMES
 from portability.settings import setting
 from portability.study import Study, analyse
+from portability.subjects.endpoint import address
 
 CLASS = "the class"
 COLUMNS = [
@@ -40,6 +41,9 @@ class Tally:
     reuse: tuple[Path, ...] = setting(
         (), settings.several(settings.path, allow_none=True), "--out folders that hold more models' replies"
     )
+    base_url: str | None = setting(None, address.base_url, "the endpoint at which those models were asked")
+    temperature: float = setting(1.0, settings.number(0), "the temperature at which they were asked")
+    max_tokens: int | None = setting(None, settings.whole(1), "their longest reply, if that was set")
     permutations: int = setting(999, settings.whole(1), "shuffles of the students")
 
     def __post_init__(self) -> None:
@@ -70,13 +74,15 @@ class Tally:
 
     def _model(self, game: str, model: str) -> dict[str, Any]:
         design = self._asked[0]
+        asked = {name: getattr(self, name) for name in ("reuse", "base_url", "temperature", "max_tokens")}
         study = Study(
-            model=model, games=(game,), framings=design.framings, points=design.points, reuse=self.reuse
+            model=model, games=(game,), framings=design.framings, points=design.points, draws=1, **asked
         )
-        stored = study.stored(study.requests())
-        # Sampled draws come a round at a time, so the first round covers every question.
-        if not all(stored[: design.framings * design.points]):
+        first = study.requests()
+        if not all(study.stored(first)):
             return {}
+        while all(study.stored([replace(request, draw=study.draws - 1) for request in first])):
+            study = replace(study, draws=2 * study.draws)  # Until it covers every stored draw.
         decisions = study.decisions(ask=False)
         summary = analyse(decisions, study.wordings[game]).summary()
         # Its interval is over framings, and would not mean what the class's does.
@@ -86,7 +92,10 @@ class Tally:
 
 def _against(model: dict[str, Any], own: dict[str, Any]) -> str:
     if not model:
-        return "Its replies are not stored. Run `portability elicit`, and name its --out in --reuse."
+        return (
+            "Its replies are not stored. Run `portability elicit`, name its --out in --reuse, and repeat any "
+            "--base-url, --temperature and --max-tokens."
+        )
     if pd.isna(model["divergence"]):
         return "It cannot be compared with the class: the divergence needs two usable draws a cell."
     stated = f"Its divergence is {round(model['divergence'], 4) + 0.0:.4f}"

@@ -2,8 +2,10 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
+import traceback
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
@@ -35,6 +37,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else list(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows pipe cannot encode every name or sign.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _Parser(prog="portability", description="Does a model decide the same way in every framing?")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
@@ -55,6 +59,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except (PortabilityError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
+        return 2
+    except Exception:  # Python's own exit code, 1, is the gate's "fail".
+        traceback.print_exc()
         return 2
     except KeyboardInterrupt:
         print("\nInterrupted. Stored replies are kept, and the same command resumes.", file=sys.stderr)

@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _print_findings(runs: pd.DataFrame) -> None:
     for topic in findings.TOPICS:
         if (result := findings.finding(runs, topic)) != findings.NO_DATA:
-            words = result.words.replace("−", "-")  # A Windows pipe cannot encode the minus sign.
+            words = result.words.replace("−", "-")  # Legible in any encoding.
             print(textwrap.fill(f"  {topic:<11}{words}", 100, subsequent_indent=" " * 13))
 
 

@@ -1,7 +1,6 @@
 """`portability estimate`: the estimates and a verdict, from any table of decisions."""
 
 import argparse
-import io
 import json
 import math
 import re
@@ -36,11 +35,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     study = TableStudy.of(vars(arguments))
     out = None if arguments.out is None else settings.read_setting("out", arguments.out, settings.path)
-    if out and (out / "estimates.csv").resolve() == study.file.resolve():
+    if out and settings.same_place(out / "estimates.csv", study.file):
         raise PortabilityError(f"--out would write over {study.file}. Choose another folder.")
     rows = study.results.to_dict("records")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     print(_as_json(rows) if arguments.json else _as_text(study))
     if out:
         _write(study, rows, out)

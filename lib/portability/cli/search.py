@@ -14,6 +14,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _bounded(interval: dict[str, float]) -> str:
+    if interval["low"] is None:
+        return f"{round(interval['estimate'], 3) + 0.0:.3f} (no interval: it did not vary over the points)"
     estimate, low, high = (round(interval[part], 3) + 0.0 for part in ("estimate", "low", "high"))
     return f"{estimate:.3f} (95%: {low:.3f} to {high:.3f})"
 

@@ -5,6 +5,7 @@ import argparse
 from portability.classroom.tally import Tally
 from portability.cli.flags import add_settings
 from portability.errors import PortabilityError
+from portability.settings import same_place
 from portability.tables import write_csv
 
 _SHOWN = ["game", "subject", "tv", "noise_floor", "divergence", "divergence_low", "divergence_high"]
@@ -21,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     tally = Tally(**{name: value for name, value in vars(arguments).items() if name != "command"})
     estimates, decisions = tally.folder / "class-estimates.csv", tally.folder / "class-decisions.csv"
-    if tally.answers and tally.answers.resolve() in (estimates.resolve(), decisions.resolve()):
+    if tally.answers and any(same_place(tally.answers, path) for path in (estimates, decisions)):
         raise PortabilityError(f"The results would write over {tally.answers}. Rename it.")
     results = tally.results
     print(f"Students who answered: {tally.decisions['student'].nunique()}\n")

@@ -64,6 +64,8 @@ def _finding(row: dict[str, Any], plain: dict[str, Any]) -> str:
         return "less portable" if row["change_low"] > 1e-12 else "no clear change"
     if row["usable"] < MOSTLY:
         return "more portable, but most answers are unusable"
+    if plain["points"] == 1:
+        return "more portable, at one payoff point"
     if not responds(row):
         return f"more portable, but {'' if responds(plain) else 'still '}ignores payoffs"
     flattened = row["payoff_sd"] < MOSTLY * plain["payoff_sd"]
@@ -79,9 +81,11 @@ def comprehension(study: RemedyStudy) -> pd.DataFrame:
     if answers.empty:
         return answers
     keys = ["game", "prompting", "framing"]
+    weighed = answers.assign(correct=answers["correct"].fillna(0) * answers["usable"])
     table = (
-        answers.groupby(keys, sort=False)[["correct", "guessing", "copying", "usable"]].mean().reset_index()
+        weighed.groupby(keys, sort=False)[["correct", "guessing", "copying", "usable"]].mean().reset_index()
     )
+    table["correct"] /= table["usable"].where(table["usable"] > 0)
     found = {case: departures(analysis) for case, analysis in _analyses(study, study.decisions()).items()}
     rows = sorted(
         table.to_dict("records"), key=lambda row: list(found).index((row["game"], row["prompting"]))
@@ -94,10 +98,12 @@ def comprehension(study: RemedyStudy) -> pd.DataFrame:
 
 
 def _diagnosis(row: dict[Any, Any], noise: float) -> str:
-    if not row["usable"] >= MOSTLY or np.isnan(row["divergence"]):
+    if not row["usable"] >= MOSTLY:
         return "too few usable answers"
     if row["correct"] < UNDERSTOOD:
         return "misread the rules"
+    if np.isnan(row["divergence"]):
+        return "too few usable answers"
     departs = row["divergence"] > max(SMALL_DIVERGENCE, noise)
     return "understood and chose otherwise" if departs else "understood, no clear departure"
 
@@ -125,7 +131,8 @@ def probe_findings(table: pd.DataFrame) -> list[str]:
     """A sentence for each game and prompting in a table from `comprehension`."""
     sentences = []
     for (game, prompting), rows in table.groupby(["game", "prompting"], sort=False) if len(table) else ():
-        correct, guessing, copying = rows[["correct", "guessing", "copying"]].mean()
+        guessing, copying = rows[["guessing", "copying"]].mean()
+        correct = (rows["correct"] * rows["usable"]).sum() / (rows["usable"].sum() or np.nan)
         counts = "; ".join(f"{name}, {count}" for name, count in rows["diagnosis"].value_counts().items())
         right = "no answer is usable" if np.isnan(correct) else f"{correct:.0%} of usable answers are right"
         sentences.append(

@@ -157,7 +157,7 @@ class RemedyStudy(Study):
                 q.point,
                 q.draw,
                 reply.text,
-                reply.finish_reason == "length",
+                reply.cut_short,
             )
             for (q, _), reply in zip(self._restatements, replies, strict=True)
         ]
