@@ -45,7 +45,7 @@ print(seconds)
 
 
 def serve(address):
-    server = Server(latency=LATENCY)
+    server = Server(lambda call: f"Reply {call.number}.\nAnswer: 1", latency=LATENCY)
     address.send(server.url)
     server.serve_forever()
 

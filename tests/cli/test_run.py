@@ -37,6 +37,7 @@ def test_run_writes_a_report_that_speaks_of_the_users_study_alone(tmp_path, monk
         assert f"{tv:.3f}" in printed
         assert f"<td>{tv:.3f}</td>" in page
     assert "simulated:framed" in page
+    assert "A second study" not in page
     for path in (out / "notebooks").rglob("*.ipynb"):
         for cell in nbformat.read(path, 4).cells:
             assert "SmolLM" not in json.dumps(cell.get("outputs", cell.source))

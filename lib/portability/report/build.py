@@ -38,16 +38,16 @@ def build_report(study: Study) -> Path:
         jobs.append((source, parameters(source, study, task=given), name))
     executed = execute(jobs, study.folder, progress=study.progress)
     sections, appendices = executed[: len(sources)], executed[len(sources) :]
-    _drop_contents(sections[0])
+    _drop_paper_only(sections[0])
     sections += [paper / f"{name}.ipynb" for name in _ABOUT_THE_METHOD]
     write_page(sorted(sections, key=lambda path: path.name), appendices, page := study.folder / "report.html")
     return page
 
 
-def _drop_contents(path: Path) -> None:
-    """The paper's list of sections names some that a user's report lacks."""
+def _drop_paper_only(path: Path) -> None:
+    """The paper's abstract and contents speak of sections that a user's report lacks."""
     notebook = nbformat.read(path, 4)
-    notebook.cells = [cell for cell in notebook.cells if "contents" not in cell.metadata.get("tags", ())]
+    notebook.cells = [cell for cell in notebook.cells if "paper-only" not in cell.metadata.get("tags", ())]
     nbformat.write(notebook, path)
 
 

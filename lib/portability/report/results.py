@@ -42,6 +42,13 @@ def design(study: Study) -> str:
     )
 
 
+def caveats(study: Study) -> list[str]:
+    """What a reader must know of this subject before any result."""
+    if study.subject.name.startswith("HuggingFaceTB/SmolLM2-"):
+        return ["This model is tiny. Its results show the method at work, and say little about large models."]
+    return []
+
+
 def by_prompting(study: Study, framings: int | None, points: int | None) -> list[Study]:
     """A study for each prompting. Reasoning is costly, so it takes at most so many framings and points."""
     fewer = {
