@@ -1,6 +1,7 @@
 """Settings shared by the tests and by nbval's run of the notebooks."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,17 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # Each worker has one core.
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
 
 collect_ignore_glob = ["notebooks/classroom", "*/results"]
+
+
+def pytest_configure(config):
+    """nbval's kernels must not race the tests' loopback servers for a port."""
+    import nbval.kernel
+
+    from portability.execution import kernel_address
+
+    manager, folder = nbval.kernel.KernelManager, tempfile.TemporaryDirectory()
+    config.add_cleanup(folder.cleanup)
+    nbval.kernel.KernelManager = lambda **given: manager(**given, **kernel_address(folder.name))
 
 
 def pytest_collection_modifyitems(items):

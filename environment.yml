@@ -25,6 +25,7 @@ dependencies:
   - scipy>=1.14
   - seaborn>=0.13
   - tqdm>=4.66
+  - traitlets>=5.14
   - pytorch>=2.6
   - transformers>=5.0
   - distributed>=2025.1

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
@@ -12,6 +13,7 @@ from typing import Any
 import nbformat
 import papermill
 from tqdm import tqdm
+from traitlets.config import Config
 
 from portability.elicitation.interview import Interview
 from portability.errors import PortabilityError
@@ -66,13 +68,21 @@ def execute(
     return targets
 
 
+def kernel_address(folder: str) -> dict[str, str]:
+    """Sockets in a folder of the kernel's own: a free TCP port can be taken before the kernel binds it."""
+    stem = str(Path(folder, "kernel"))
+    return {} if os.name == "nt" or len(os.fsencode(stem)) > 90 else {"transport": "ipc", "ip": stem}
+
+
 def _execute_one(source: Path, target: Path, parameters: Mapping[str, Any], cwd: Path) -> None:
+    sockets = tempfile.TemporaryDirectory()
     try:
         papermill.execute_notebook(
             source,
             target,
             dict(parameters),
             kernel_name="python3",
+            config=Config(KernelManager=kernel_address(sockets.name)),
             progress_bar=False,
             request_save_on_cell_execute=False,
             # papermill's own `cwd` changes the directory of the whole process.
@@ -82,3 +92,5 @@ def _execute_one(source: Path, target: Path, parameters: Mapping[str, Any], cwd:
     except papermill.PapermillExecutionError as error:
         cause = re.sub(r"\s+", " ", error.evalue)
         raise PortabilityError(f"{source.name} stopped with {error.ename}: {cause} (see {target})") from None
+    finally:
+        sockets.cleanup()
