@@ -16,7 +16,7 @@ def recorded_studies() -> list[Study]:
     """The designs at which `data/replies` holds the seven games in full."""
     return [
         Study(model=_SMOL("360M"), framings=24, points=24),
-        Study(model=_SMOL("360M"), framings=8, points=4, draws=2, prompting="chain-of-thought"),
+        Study(model=_SMOL("360M"), framings=12, points=8, draws=2, prompting="chain-of-thought"),
         Study(model=_SMOL("135M"), framings=24, points=24),
     ]
 
