@@ -18,6 +18,7 @@ def recorded_studies() -> list[Study]:
         Study(model=_SMOL("360M"), framings=24, points=24),
         Study(model=_SMOL("360M"), framings=12, points=8, draws=2, prompting="chain-of-thought"),
         Study(model=_SMOL("135M"), framings=24, points=24),
+        Study(model=_SMOL("1.7B"), framings=12, points=8),
     ]
 
 
@@ -37,4 +38,5 @@ def write_tidy(folder: Path) -> None:
     runs = runs.drop(columns=["reasoning_1", "reasoning_2"])
     for name, table in {"draws": draws, "answers": answers, "allocation_runs": runs}.items():
         flags = dict.fromkeys(table.select_dtypes(bool), int)
-        write_csv(table.astype(flags).round(8), folder / f"{name}.csv")
+        # Rounding twice keeps the last bit of a sum, which differs by platform, from deciding a tie.
+        write_csv(table.astype(flags).round(12).round(8), folder / f"{name}.csv")

@@ -143,7 +143,7 @@ def _against_noise(rows: pd.DataFrame) -> str:
         return ", with no test against sampling noise"
     seen = f"it exceeds the floor (p ≤ {ALPHA}, unadjusted) {count_games(rows['p_value'].dropna() <= ALPHA)}"
     tested = rows["divergence_p_value"].dropna()
-    also = f", and the divergence exceeds 0 {count_games(tested <= ALPHA)}" if len(tested) else ""
+    also = f", and the divergence clearly exceeds 0 {count_games(tested <= ALPHA)}" if len(tested) else ""
     return f" against a noise floor of {span(rows['noise_floor'])}: {seen}{also}"
 
 
@@ -151,9 +151,10 @@ def _response(every: pd.DataFrame) -> str:
     rows = every[every["points"] > 1].dropna(subset=["payoff_sd", "framing_sd"])
     if rows.empty:
         return ""
-    more = count_games(rows["framing_sd"] > rows["payoff_sd"])
+    detected = rows["exact"] | (rows[["p_value", "divergence_p_value"]] <= ALPHA).any(axis="columns")
+    more = count_games(detected & (rows["framing_sd"] > rows["payoff_sd"]))
     sentence = (
-        f"The framing moves the mean action more than the payoffs do {more}"
+        f"The framing is seen to move the mean action more than the payoffs do {more}"
         f" (s.d. {span(rows['framing_sd'])} of the range for framing, {span(rows['payoff_sd'])} for payoffs)."
     )
     deaf = rows["payoff_sd"] < SMALL_RESPONSE

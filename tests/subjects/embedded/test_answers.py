@@ -117,11 +117,13 @@ def test_frequencies_sampled_by_transformers_agree():
     prompt = torch.tensor([tokenizer.encode(chat_text(subject, request) + "Answer:")])
     torch.manual_seed(0)
     with torch.no_grad():
-        cache = model(prompt[:, :-1]).cache
+        output = model(prompt[:, :-1])
+        name = "cache" if "cache" in output else "past_key_values"  # by the version of transformers
+        cache = output[name]
         cache.batch_repeat_interleave(draws)
         prompts = prompt.repeat(draws, 1)
         sampling = {"do_sample": True, "top_k": 0, "top_p": 1.0, "temperature": 1.0, "max_new_tokens": 4}
-        tokens = model.generate(prompts, attention_mask=prompts * 0 + 1, cache=cache, **sampling)
+        tokens = model.generate(prompts, attention_mask=prompts * 0 + 1, **{name: cache}, **sampling)
     counts = Counter(
         text[1] if text[:2] in (" 1", " 2", " 3") and reading(text[1], text[2:]) is not False else "other"
         for text in tokenizer.decode(tokens[:, prompt.shape[1] :])

@@ -1,6 +1,8 @@
 import logging
+import sys
 import traceback
 
+import openai
 import pytest
 
 from portability import PortabilityError
@@ -24,15 +26,15 @@ def environment(monkeypatch):
 @pytest.fixture
 def sent(monkeypatch):
     """What would have gone to a hosted provider. A mock transport takes it, and nothing leaves."""
-    import httpx2
-
-    seen = []
+    # The library under the client is httpx or httpx2, by its version.
+    (client,) = (kind for kind in openai.DefaultHttpxClient.__mro__ if kind.__name__ == "Client")
+    http, seen = sys.modules[client.__module__.partition(".")[0]], []
 
     def handle(_, outgoing):
         seen.append(outgoing)
-        return httpx2.Response(200, json={"choices": [{"message": {"content": "a"}}]})
+        return http.Response(200, json={"choices": [{"message": {"content": "a"}}]})
 
-    monkeypatch.setattr(httpx2.HTTPTransport, "handle_request", handle)
+    monkeypatch.setattr(http.HTTPTransport, "handle_request", handle)
     return seen
 
 
