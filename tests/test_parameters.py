@@ -3,10 +3,11 @@
 import nbformat
 import pytest
 
-from portability import Study, shipped
+from portability import Study, public_choices, shipped
 from portability.execution import execute
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+PUBLIC = shipped.DATA / "external" / "lfb"
 PLAYER = {"model": "simulated:framed", "framings": 3, "points": 2, "draws": 2}
 TWO_GAMES = {"games": "trust,lottery", **PLAYER}
 STORED = {"model": SMALL, "games": "trust,lottery", "framings": 4, "points": 3, "options": {"max_calls": 0}}
@@ -60,3 +61,12 @@ def test_the_notebook_for_own_data_agrees_with_the_study_that_wrote_the_file(tmp
     assert "`mine.csv`: 60 rows, 4 framings" in text
     assert f"{study.estimate(levels=3)['divergence'].item():.4f}" in text
     assert (tmp_path / "results" / "figures" / "tv.pdf").exists()
+
+
+@pytest.mark.skipif(
+    not public_choices.available(PUBLIC), reason="needs the public files: run `portability fetch`"
+)
+def test_the_notebook_on_large_models_takes_a_folder_and_fewer_shuffles(tmp_path):
+    text = said("paper/08_large_models", {"folder": str(PUBLIC), "permutations": 49}, tmp_path)
+    assert "TV is 0.607 against" in text
+    assert "(p = 0.020)" in text
