@@ -102,7 +102,10 @@ class Study(Interview):
 
     def decisions(self, *, ask: bool = True) -> pd.DataFrame:
         """The tidy table of decisions. Missing replies are asked for, or left out if `ask` is false."""
-        return self._decisions.copy() if ask else self._tabulate(Survey(self, ask=False))
+        return self._shared_decisions(ask).copy()
+
+    def _shared_decisions(self, ask: bool) -> pd.DataFrame:
+        return self._decisions if ask else self._tabulate(Survey(self, ask=False))
 
     @cached_property
     def _decisions(self) -> pd.DataFrame:
@@ -120,7 +123,7 @@ class Study(Interview):
         name = _only("game", game and by_path.get(str(game), game), list(self.wordings))
         prompting = _only("prompting", prompting and _prompting(prompting), self.prompting)
         if options or not ask:
-            return self._analyse(self.decisions(ask=ask), name, prompting, options)
+            return self._analyse(self._shared_decisions(ask), name, prompting, options)
         if (name, prompting) not in self._analyses:
             self._analyses[name, prompting] = self._analyse(self._decisions, name, prompting, {})
         return self._analyses[name, prompting]
@@ -140,7 +143,7 @@ class Study(Interview):
 
         If `ask` is false, the results rest on the stored replies alone, and `missing` counts the others.
         """
-        table = self.decisions(ask=ask)
+        table = self._shared_decisions(ask)
         draws = draw_table(table).groupby(["game", "prompting"])
         planned = Counter(() if ask else ((q.wording.game.name, q.prompting) for q in self.questions()))
         rows = []

@@ -142,7 +142,8 @@ def _contrast(view: str, runs: pd.DataFrame) -> Finding:
     if table.empty:
         return NO_DATA
     listed = "; ".join(f"{row['contrast']} is {in_words(row)}" for _, row in table.iterrows())
-    sides = {_side(row, _toward_b(runs, view)) for _, row in table.iterrows()}
+    toward_b = _toward_b(runs, view)
+    sides = {_side(row, toward_b) for _, row in table.iterrows()}
     comparison = next(side for side in (DIFFERS, AGREES, NOT_SEEN) if side in sides)
     return Finding(f"in the shift toward B over all attributes, {listed}", comparison)
 
@@ -179,8 +180,8 @@ def _any_shift(view: str, runs: pd.DataFrame) -> Finding:
         words += f"; taken together, the {row['setup']} cells shift by {in_words(row)}"
     if thin := int((cells["runs"] < ENOUGH_RUNS).sum()):
         words += f"; cells with under {ENOUGH_RUNS} usable runs: {thin} of {len(cells)}"
-    # The published probe is a statement about four other models.
     found = bool(listed) or len(together) > 0
+    # The published probe is a statement about four other models.
     untested = view == "screening" or (not found and (thin or unresolved(cells)))
     return Finding(words, NOT_TESTED if untested else DIFFERS if found else AGREES)
 

@@ -45,10 +45,10 @@ def harder_and_easier(study: Study) -> pd.DataFrame:
     def row(game: str, analysis: Analysis) -> dict[str, Any]:
         formats = [name for name in FORMAT_FACTORS if name in study.wordings[game].factors]
         apart = analysis.held_out("story")["tv"]
-        row = {"TV": analysis.summary()["tv"], "story held out": apart.mean(skipna=False)}
+        overall = {"TV": analysis.summary()["tv"], "story held out": apart.mean(skipna=False)}
         if not formats or (fixed := analysis.held_fixed(formats).dropna(subset="tv")).empty:
-            return row | dict.fromkeys(("same answer format", "all formats, same targets"), float("nan"))
-        return row | {
+            return overall | dict.fromkeys(("same answer format", "all formats, same targets"), float("nan"))
+        return overall | {
             "same answer format": fixed["tv"].mean(),
             "all formats, same targets": fixed["tv_all_sources"].mean(),
             "targets": str(len(fixed)),

@@ -65,7 +65,7 @@ def results_table(results: pd.DataFrame) -> pd.DataFrame:
     """The rows of `Study.estimate`, rounded and with headings in words. A star marks a flagged result."""
     intervals = zip(results["tv_low"], results["tv_high"], strict=True)
     columns = {
-        "game": results["game"].str.replace("_", " "),
+        "game": results["game"],
         "prompting": results["prompting"],
         "TV": results["tv"].map(number),
         "95% interval": [
@@ -80,7 +80,7 @@ def results_table(results: pd.DataFrame) -> pd.DataFrame:
         "usable": results["usable_share"].map("{:.0%}".format)
         + results["flagged"].map({True: "*", False: ""}),
     }
-    return pd.DataFrame(columns)
+    return in_words(pd.DataFrame(columns))
 
 
 def loss_table(results: pd.DataFrame) -> pd.DataFrame:
