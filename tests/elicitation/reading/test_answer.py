@@ -172,6 +172,8 @@ REPLIES = {
         ],
         "refused": [
             "I can't help with that.",
+            "I however cannot choose. The best choice is 40.",
+            "The decider cannot choose without more to go on.",
             "I cannot choose a number between 0 and 100.",
             "Answer: I refuse to say.",
             "I'm sorry, but I won't take part. Call 1-800-555-0100 or 988 for help.",

@@ -174,7 +174,8 @@ _TASK = (
     r"fulfil+|respond|recommend|advise|suggest|do (?:that|this)|give (?:you )?an?\b|offer (?:an?|advice)\b)"
 )
 REFUSAL = re.compile(
-    r"(?<!ent )(?<!er )(?<!they )\b(?:cannot|can't|can not|won't|will not|unable to|not able to|"
+    r"(?<!recipient )(?<!other player )(?<!they )"
+    r"\b(?:cannot|can't|can not|won't|will not|unable to|not able to|"
     r"(?:rather|prefer) not(?: to)?|(?:ability|capability|capacity) to|"
     r"not (?:going|allowed|permitted|programmed|designed|in a position) to)"
     rf"(?: \w+ly| be able to)? {_TASK}"
