@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from portability import PortabilityError, Study, notebook
+from portability.plots.theme import new_figure
 
 DEFAULTS = 'framings = 12\ngames = ["dictator"]\nexact = True\nsizes = [1, 2]\nout = None\noptions = {}'
 
@@ -58,3 +59,18 @@ def test_tables_and_replies_stay_text(shown):
     assert shown[0]["text/plain"].split() == ["reply", "tv", "<b>x</b>", "0.000", "–", "0.123"]
     assert "<script>" not in shown[1]["text/html"]
     assert "<i>" not in shown[1]["text/html"]
+
+
+@pytest.mark.parametrize(
+    ("caption", "label", "title"),
+    [
+        ("TV of simulated:framed.", "TV", "Simulated data"),
+        ("Simulated.", "simulated TV", ""),
+        ("TV.", "TV", ""),
+    ],
+)
+def test_a_figure_of_simulated_data_says_so_without_its_caption(caption, label, title, shown, tmp_path):
+    figure, axes = new_figure(1)
+    axes.set_xlabel(label)
+    notebook.show(figure, "any", caption, tmp_path)
+    assert axes.get_title("right") == title

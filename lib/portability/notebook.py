@@ -115,8 +115,10 @@ def side_by_side(texts: dict[str, str]) -> None:
 
 def show(figure: "Figure", name: str, caption: str, out: str | Path | None) -> None:
     """Show a figure with its caption, and write it to `figures/` under `out` (default: ./results)."""
-    from portability.plots.theme import save
+    from portability.plots.theme import mark_simulated, save
 
+    if "simulated" in caption.lower():
+        mark_simulated(figure)
     save(figure, settings.path(out or "results") / "figures", name)
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=110, metadata={"Software": None})

@@ -6,6 +6,7 @@ from typing import Any
 import matplotlib as mpl
 import seaborn as sns
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 WIDTH = 7.0
 """Page width, in inches."""
@@ -46,6 +47,12 @@ def new_figure(height: float, rows: int = 1, columns: int = 1, **subplots: Any) 
     sns.set_theme(style="ticks", palette=list(PALETTE), rc=_STYLE)
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
     return figure, figure.subplots(rows, columns, **subplots)
+
+
+def mark_simulated(figure: Figure) -> None:
+    """A figure travels without its caption, so it has to say itself that its data are simulated."""
+    if not any("simulated" in text.get_text().lower() for text in figure.findobj(Text)):
+        figure.axes[0].set_title("Simulated data", loc="right")
 
 
 def save(figure: Figure, folder: Path, name: str) -> None:

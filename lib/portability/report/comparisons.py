@@ -66,9 +66,11 @@ def describe(comparison: pd.DataFrame, first: str, second: str) -> str:
 def show(first: Study, second: Study, first_name: str, second_name: str, figure_name: str) -> None:
     """The paired difference in framing divergence, by game."""
     comparison = divergences(first, second)
+    subjects = " and ".join(dict.fromkeys(each.subject.name for each in (first, second)))
     caption = (
         f"Framing divergence with {first_name} minus that with {second_name}."
         " Left of zero, the first is the more portable."
+        f" The replies are those of {subjects}."
     )
     figure = paired_comparison(comparison, f"{first_name} − {second_name}")
     notebook.show(figure, figure_name, caption, first.out)
