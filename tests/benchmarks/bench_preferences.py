@@ -93,7 +93,7 @@ def exact(runs):
 
 
 def framings(runs):
-    """Framings that differ in the first parameter, against the pooled fit to their whole population."""
+    """Framings that differ in the first parameter: against the fit to all, and the precision of each."""
     parts = {}
     for game, spread in UNLIKE.items():
         rng, name = np.random.default_rng(0), next(iter(truth(game)))
@@ -102,12 +102,14 @@ def framings(runs):
         rows = table(game, players, points=points, draws=None)
         rows = rows.assign(kind=rows["framing"], framing=rows["framing"] % 2)
         whole = analyse(game, rows, point="point", draw="kind").preferences().query("pooled")
-        chosen = (table(game, rng.choice(players, FRAMINGS), draws=None, seed=n) for n in range(3 * runs))
-        fits = pd.concat(
-            (analyse(game, each).preferences().query("pooled") for each in chosen), ignore_index=True
-        )
-        parts[game] = covered(fits, whole.set_index("parameter")["estimate"])
-    print("Exact distributions, in framings that differ.")
+        true = {**whole.set_index("parameter")["estimate"], "precision": truth(game)["precision"]}
+        for draws in (None, 4):
+            tables = (
+                table(game, rng.choice(players, FRAMINGS), draws=draws, seed=n) for n in range(3 * runs)
+            )
+            fits = (analyse(game, each).preferences().query("pooled") for each in tables)
+            parts[game, "sampled" if draws else "exact"] = covered(pd.concat(fits, ignore_index=True), true)
+    print("Framings that differ.")
     show(parts)
 
 

@@ -36,6 +36,18 @@ def test_parameters_are_recovered_and_a_change_is_put_down_to_its_own(game):
     assert set(fits["over"]) == {"payoff points"}
 
 
+def test_framings_that_differ_in_a_preference_get_no_pooled_precision():
+    def pooled(**odd):
+        players = [truth("lottery"), truth("lottery"), truth("lottery", **odd)]
+        return analyse("lottery", table("lottery", players, draws=None)).preferences().query("pooled")
+
+    mixed = pooled(risk_aversion=-0.6)
+    assert mixed[["estimate", "low", "high"]].notna().to_numpy().tolist() == [[True] * 3, [False] * 3]
+    assert mixed["status"][1].endswith("takes that for noise")
+    assert pooled()["estimate"][1] == pytest.approx(8, rel=1e-3)
+    assert pooled(risk_aversion=0.42)["estimate"][1] == pytest.approx(8, rel=1e-2)
+
+
 def test_intervals_cover_sampled_answers():
     fits = {game: analyse(game, table(game, [truth(game)] * 6, draws=8)).preferences() for game in BUILT_IN}
     hits = pd.concat(covers(own, truth(game)) for game, own in fits.items())

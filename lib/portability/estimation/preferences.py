@@ -37,6 +37,7 @@ class Status(StrEnum):
     ON_BOUND = "not identified: on its bound"
     OPEN = "not identified: its interval reaches a bound"
     NO_UTILITY = "not identified: it depends on a preference that is not"
+    MIXED = "not identified: the framings differ, and a pooled fit takes that for noise"
 
 
 class Response(NamedTuple):
@@ -185,6 +186,18 @@ class Fit:
         return found
 
 
+def _differ(pooled: Fit, by_framing: list[Fit]) -> bool:
+    """A likelihood-ratio test of one fit against a fit for each framing. It takes draws as independent."""
+    from scipy.special import chdtrc
+
+    asked = [fit for fit in by_framing if len(fit.answers.weight)]
+    if pooled.answers.person is not None or len(asked) < 2:
+        return False
+    gain = max(sum(fit._peak[1] for fit in asked) - pooled._peak[1], 0)
+    draws = EXACT_DRAWS if pooled.answers.exact.all() else 1
+    return bool(chdtrc((len(asked) - 1) * pooled.likelihood.size, 2 * gain * draws) < ALPHA)
+
+
 def preferences(game: Game, answers: Played, points: list[Point], names: list[Any]) -> pd.DataFrame:
     """A row for each parameter: pooled, and then in each of the framings that `names` lists."""
     parameters = [*(each.name for each in game.preferences), "precision"]
@@ -196,7 +209,8 @@ def preferences(game: Game, answers: Played, points: list[Point], names: list[An
         likelihood = Likelihood(game, points)
         starts = likelihood.starts(np.array([_weights(part, likelihood) for part in parts]))
         tried, level, scale = likelihood.means(likelihood.grid[2::7]), _STRICT, likelihood.values
-        for row, fit in enumerate(map(Fit, [likelihood] * len(parts), parts, starts)):
+        fits = list(map(Fit, [likelihood] * len(parts), parts, starts))
+        for row, fit in enumerate(fits):
             status = fit.status(tried, level)
             identified = status is Status.IDENTIFIED
             estimates[row] = fit.estimates() if identified else [Estimate(status)] * len(parameters)
@@ -205,6 +219,8 @@ def preferences(game: Game, answers: Played, points: list[Point], names: list[An
             if not row:
                 # Among many framings one passes by chance, unless the subject is known to read the payoffs.
                 level = ALPHA if status in (Status.IDENTIFIED, Status.POOR_FIT) else _STRICT / len(names)
+        if estimates[0][-1].status is Status.IDENTIFIED and _differ(fits[0], fits[1:]):
+            estimates[0][-1] = Estimate(Status.MIXED)
     return _table(estimates, scale, parameters, names, [part.over() for part in parts], explained)
 
 
