@@ -1,6 +1,7 @@
 """Collection under interruption, failure and company. Each study here runs in a process of its own."""
 
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -149,3 +150,10 @@ def test_the_bar_shows_time_left_on_stderr(tmp_path, capsys):
     BaseStudy(model=Echo(), out=tmp_path, progress=True).ask(requests(3))
     printed = capsys.readouterr()
     assert "3/3 replies, 00:00 left" in printed.err and not printed.out
+
+
+def test_a_resumed_study_shows_what_is_left_before_its_first_new_reply(tmp_path, capsys):
+    BaseStudy(model=Echo(), out=tmp_path).ask(requests(3))
+    BaseStudy(model=Echo(), out=tmp_path, progress=True).ask(requests(10))
+    shown = re.findall(r"(\d+/\d+) replies", capsys.readouterr().err)
+    assert (shown[0], shown[-1]) == ("3/10", "10/10")

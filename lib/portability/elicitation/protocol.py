@@ -166,7 +166,7 @@ class Runner:
         done, unit = len(conversations) - len(waiting), "runs" if batch else "replies"
         bar = tqdm(
             desc=self._subject.name,
-            total=len(conversations) if batch else done,
+            total=len(conversations),
             initial=done,
             smoothing=0.02,
             bar_format="{desc}: {percentage:3.0f}%|{bar}| {n}/{total} "
@@ -179,7 +179,8 @@ class Runner:
             known, keys = self.known(requests), list(map(self._subject.key, requests))
             pairs = zip(keys, requests, strict=True)
             missing = {key: request for key, request in pairs if key not in known and key not in failed}
-            bar.total = (bar.total or 0) + (0 if batch else len(missing))
+            if not batch:
+                bar.total = bar.n + len(missing)
             try:
                 self._fetch(missing, bar, step=0 if batch else 1)
             except Unanswered as error:
