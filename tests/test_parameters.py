@@ -56,9 +56,10 @@ def test_changed_parameters_change_what_a_notebook_says(name, tmp_path):
 
 def test_the_notebook_for_own_data_agrees_with_the_study_that_wrote_the_file(tmp_path):
     study = Study(model="simulated:framed", games="trust", framings=4, points=5, draws=3, out=tmp_path)
-    study.decisions().to_csv(tmp_path / "mine.csv", index=False)
+    study.decisions().to_csv(tmp_path / "mine.csv", index=False, encoding="cp037")  # Which no guess finds.
     columns = {"environment": "framing", "action": "action", "features": "multiplier,endowment"}
-    text = said("own_data", {"file": "mine.csv", "range": "0,1", "levels": 3, **columns}, tmp_path)
+    given = {"file": "mine.csv", "encoding": "cp037", "range": "0,1", "levels": 3}
+    text = said("own_data", given | columns, tmp_path)
     assert "`mine.csv`: 60 rows, 4 framings" in text
     assert f"{study.estimate(levels=3)['divergence'].item():.4f}" in text
     assert (tmp_path / "results" / "figures" / "tv.pdf").exists()
