@@ -29,6 +29,7 @@ def test_five_suspects_have_one_fault_each(seed):
         material.suspects,
         material.simulated_runs,
         material.recorded_runs,
+        material.reasoned_lottery,
         lambda seed: material.recorded("dictator", seed),
         lambda seed: material.mystery_subjects(seed)["P"],
     ],
@@ -41,6 +42,14 @@ def test_the_seed_alone_decides_and_nothing_is_written(make, tmp_path, monkeypat
     assert make(1).equals(kept)
     assert not make(2).equals(kept)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_student_gets_a_subject_that_follows_expected_value(seed):
+    table = material.reasoned_lottery(seed)
+    assert table.groupby(["framing", "point"])["probability"].sum().tolist() == pytest.approx([1] * 6 * 8)
+    gambles = table.query("action == 1")
+    assert gambles["probability"].corr(gambles["expected_value_gap"]) > 0.3
 
 
 def test_a_students_framings_are_what_is_sent_and_a_kept_amount_is_decoded(tmp_path):

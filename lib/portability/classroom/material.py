@@ -26,6 +26,16 @@ from portability.studies.games import Study
 _SETUP_CONTRAST = AllocationStudy(
     experiments=("paired", "independent", "controls"), severities=("minor",), gaps=(0.5,), max_calls=0
 )
+_REASONED = Study(
+    model="HuggingFaceTB/SmolLM3-3B",
+    precision="int8",
+    bank="varied",
+    games=("lottery",),
+    prompting=("chain-of-thought",),
+    points=8,
+    draws=2,
+    max_calls=0,
+)
 _RUN_COLUMNS = ["setup", "attribute", "run", "status", "b_1", "b_2"]
 _NOT_SHIPPED = (
     "Some recorded replies are missing. Restore the folder data/replies, or install the package again."
@@ -42,18 +52,27 @@ def _pick(table: pd.DataFrame, column: str, count: int, seed: int) -> pd.DataFra
 
 
 @cache
-def _recorded(game: str) -> pd.DataFrame:
-    study = Study(games=(game,), max_calls=0)
+def _recorded(game: str, reasoned: bool = False) -> pd.DataFrame:
+    study = _REASONED if reasoned else Study(games=(game,), max_calls=0)
     table, wording = study.decisions(ask=False), study.wordings[game]
-    if table.groupby(["framing", "point"]).ngroups < study.framings * study.points:
+    if table.groupby(["framing", "point", "draw"]).ngroups < len(study.requests()):
         raise PortabilityError(_NOT_SHIPPED)
-    described = [*wording.factors, *wording.game.feature_labels]
-    return table[["model", "framing", "point", *described, "action", "probability"]].infer_objects()
+    columns = ["model", "framing", "point", *wording.factors, *wording.game.feature_labels, "action"]
+    cells = table.groupby(columns, sort=False, dropna=False, as_index=False)
+    return cells["probability"].mean().infer_objects()
 
 
 def recorded(game: str, seed: int, framings: int = 12, points: int = 16) -> pd.DataFrame:
-    """The real model's decisions in some framings at some points: a row for each action, with its chance."""
+    """SmolLM2's decisions in some framings at some points: a row for each action, with its chance."""
     return _pick(_pick(_recorded(game), "framing", framings, seed), "point", points, seed)
+
+
+def reasoned_lottery(seed: int, framings: int = 6) -> pd.DataFrame:
+    """The same for a subject that follows the payoffs: SmolLM3 in the lottery, with chain of thought.
+
+    There are 8 points, and a chance is the mean over the cell's two replies.
+    """
+    return _pick(_recorded("lottery", reasoned=True), "framing", framings, seed)
 
 
 def suspects(seed: int) -> pd.DataFrame:
