@@ -8,9 +8,11 @@ import pytest
 
 from portability import AllocationStudy, Study, compare, estimate, public_choices, shipped, verdict
 from portability.allocation import differences
+from portability.estimation.comparison import pooled
 from portability.remedies import RemedyStudy, compare_remedies
 from portability.report import diagnosis
 from portability.report.references import references
+from portability.studies.games import analyse
 
 SECTIONS = [
     " ".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
@@ -22,7 +24,9 @@ README = " ".join((shipped.NOTEBOOKS.parent / "README.md").read_text(encoding="u
 SUBJECT = {"model": "HuggingFaceTB/SmolLM3-3B", "precision": "int8", "bank": "varied", "max_calls": 0}
 DIRECT = Study(**SUBJECT, framings=16, points=12)
 CONDITIONS = ["answer-only", "chain-of-thought"]
-LOTTERY = Study(**SUBJECT, games="lottery", framings=12, points=4, draws=2, prompting=CONDITIONS)
+MATCHED = Study(**SUBJECT, framings=12, points=8, draws=2, prompting=CONDITIONS)
+LOTTERY = replace(MATCHED, games="lottery")
+FIRST_POINTS = replace(LOTTERY, points=4)
 
 public = pytest.mark.skipif(
     not public_choices.available(*public_choices.DATASETS),
@@ -37,6 +41,11 @@ def verdicts(results):
 @pytest.fixture(scope="module")
 def direct():
     return DIRECT.estimate().set_index("game", drop=False)
+
+
+@pytest.fixture(scope="module")
+def matched():
+    return MATCHED.estimate().set_index(["prompting", "game"]).sort_index()
 
 
 @pytest.fixture(scope="module")
@@ -56,14 +65,11 @@ def test_answer_only_is_portable_in_no_game(direct):
 
 def test_how_much_the_same_keystrokes_explain(direct):
     small = Study(framings=24, max_calls=0).estimate()
-    small, large, lottery = (
-        each["keystrokes_tv"] / each["tv"] for each in (small, direct, LOTTERY.estimate())
-    )
+    small, large = (each["keystrokes_tv"] / each["tv"] for each in (small, direct))
     assert [(small >= 0.75).sum(), (small > 1).sum()] == [6, 4]
     top = large.nlargest(3)
     assert set(top.index) == {"dictator", "ultimatum", "lottery"}
     assert f"{top.min():.0%} to {top.max():.0%} of its TV" in RESULTS
-    assert f"{lottery[0]:.0%} in the answer-only cells" in RESULTS
 
 
 def test_chain_of_thought_clearly_helps_the_small_model_in_no_single_game():
@@ -76,7 +82,7 @@ def test_chain_of_thought_clearly_helps_the_small_model_in_no_single_game():
 
 
 def test_the_opening_pair_is_a_right_sum_and_a_wrong_one(gambles):
-    pair = LOTTERY.analysis(prompting="chain-of-thought").worst_pair()
+    pair = FIRST_POINTS.analysis(prompting="chain-of-thought").worst_pair()
     shown = pair[["framing", "point"]].merge(gambles.loc["chain-of-thought"].query("draw == 0"))
     assert shown["outcome"].tolist() == ["gain", "loss"]
     assert shown["probability"].round(2).tolist() == [1, 0]
@@ -90,18 +96,43 @@ def test_chain_of_thought_follows_expected_value(gambles):
     assert after > 0.4 and f"rises from {before:.2f} to {after:.2f}" in RESULTS
 
 
-def test_chain_of_thought_lowers_the_divergence_and_leaves_the_verdict_open(gambles):
-    results = LOTTERY.estimate()
-    before, after = results.to_dict("records")
-    assert f"payoff s.d. from {before['payoff_sd']:.2f} to {after['payoff_sd']:.2f}" in RESULTS
-    fall = f"from {before['divergence']:.3f} to {after['divergence']:.3f}"
+def test_chain_of_thought_lowers_the_divergence_on_average_and_leaves_the_verdicts_open(matched):
+    pairs = {game: [MATCHED.analysis(game, prompting=name) for name in CONDITIONS] for game in MATCHED.games}
+    falls = compare(pairs).set_index("comparison")
+    mean, after = pooled(falls), matched.loc["chain-of-thought"]
+    assert mean["low"] > 0
+    fall = f"from {mean['first']:.3f} to {mean['second']:.3f}"
     assert all(fall in text for text in (ABSTRACT, RESULTS, README))
-    assert f"as large as {after['divergence_high']:.2f}" in RESULTS and after["framing_sd"] == 0
-    assert after["tv"] > before["tv"] and verdicts(results)[1] == "Undecided"
-    assert f"TV, {after['tv']:.2f}, but its noise floor is {after['noise_floor']:.2f}" in RESULTS
-    assert compare({"lottery": [LOTTERY.analysis(prompting=name) for name in CONDITIONS]})["low"][0] > 0
-    cut = gambles.loc["chain-of-thought", "cut_short"]
-    assert f"Of the {len(cut)} replies, {cut.sum()} reached the token limit" in RESULTS
+    assert falls.query("difference <= 0").index.tolist() == ["beauty_contest"]
+    assert falls.query("p_holm <= 0.05").index.tolist() == ["dictator"]
+    assert f"falls from {falls['first']['lottery']:.3f} to {falls['second']['lottery']:.3f}" in RESULTS
+    assert verdicts(after) == ["Undecided"] * 7
+    assert f"never more than {(after['tv'] - after['noise_floor']).max():.2f} above its floor" in RESULTS
+
+
+def test_replies_that_were_cut_short_do_not_explain_the_fall():
+    thought = MATCHED.decisions().query("prompting == 'chain-of-thought'")
+    cut = thought.drop_duplicates(["game", "framing", "point", "draw"])["cut_short"]
+    assert f"Of the {len(cut):,} replies, {cut.mean():.0%} reached the limit" in RESULTS
+    pairs = {
+        game: (MATCHED.analysis(game, prompting="answer-only"), analyse(whole, MATCHED.wordings[game]))
+        for game, whole in thought.query("not cut_short").groupby("game")
+    }
+    assert f"the mean change is −{pooled(compare(pairs))['difference']:.3f}" in RESULTS
+
+
+def test_in_games_of_amounts_chain_of_thought_adds_scatter_and_no_response(matched):
+    after = matched.loc["chain-of-thought"]
+    assert after.query("payoff_p_value <= 0.05").index.tolist() == ["lottery", "normal_form"]
+    assert after["payoff_sd"]["lottery"] > 2 * after["payoff_sd"]["normal_form"]
+    rows, cell = MATCHED.decisions(), ["game", "prompting", "framing", "point"]
+    rows = rows.assign(mean=rows["action"] * rows["probability"]).eval("square = mean * action")
+    draws = rows.groupby([*cell, "draw"])[["mean", "square"]].sum().groupby(cell)
+    # The product of two draws' means is unbiased for the square of the cell's.
+    variance = draws["square"].mean() - draws["mean"].first() * draws["mean"].last()
+    scatter = variance.groupby(cell[:2]).mean().pow(0.5).unstack()[CONDITIONS]
+    assert (scatter["chain-of-thought"] > scatter["answer-only"]).all()
+    assert "s.d. rises from {:.2f} to {:.2f}".format(*scatter.loc["dictator"]) in RESULTS
 
 
 def test_only_the_order_of_the_options_is_found():
@@ -125,6 +156,22 @@ def test_answer_only_identifies_no_preference(game):
     assert len(pooled) and pooled["estimate"].isna().all()
 
 
+def test_chain_of_thought_identifies_one_preference_and_one_factor():
+    fits, factors = {}, {}
+    for game in MATCHED.games:
+        analysis = MATCHED.analysis(game, prompting="chain-of-thought")
+        for fit in analysis.preferences().query("pooled").dropna(subset="estimate").itertuples():
+            fits[game, fit.parameter] = fit
+        for row in analysis.factor_effects(diagnosis.factors(MATCHED, game)).itertuples():
+            if row.p_holm <= 0.05:
+                factors[game, row.level] = row.effect
+    assert list(fits) == [("lottery", "risk_aversion")]
+    (fit,) = fits.values()
+    assert f"risk aversion is −{-fit.estimate:.2f}" in DRIVERS and fit.low < 0 < fit.high
+    assert set(factors) == {("dictator", "give"), ("dictator", "take")}
+    assert f"is {factors['dictator', 'give'] - factors['dictator', 'take']:.2f} higher" in DRIVERS
+
+
 def test_what_the_choices_cost(gambles):
     gap, chance = gambles["expected_value_gap"], gambles["probability"]
     gambles = gambles.assign(cost=gap.clip(lower=0) - chance * gap, better=chance.where(gap > 0, 1 - chance))
@@ -133,6 +180,9 @@ def test_what_the_choices_cost(gambles):
     gain, loss = gambles.loc["chain-of-thought"].groupby("outcome")[["cost", "better"]].mean().itertuples()
     assert loss.cost > gain.cost
     assert f"{gain.better:.0%} of the time in the six gain framings, and {loss.better:.0%} of" in DRIVERS
+    later = gambles[~gambles["point"].isin(FIRST_POINTS.decisions()["point"])].loc["chain-of-thought"]
+    assert later["point"].nunique() == 4
+    assert "later: {:.0%} against {:.0%}".format(*later.groupby("outcome")["better"].mean()) in DRIVERS
 
 
 @public

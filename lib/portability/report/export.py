@@ -23,7 +23,7 @@ def recorded_studies() -> list[Study]:
         Study(model=_SMOL("135M"), framings=24, points=24),
         Study(model=_SMOL("1.7B"), framings=12, points=8),
         smollm3,
-        replace(smollm3, games=("lottery",), framings=12, points=4, draws=2, prompting=("chain-of-thought",)),
+        replace(smollm3, framings=12, points=8, draws=2, prompting=("chain-of-thought",)),
     ]
 
 
