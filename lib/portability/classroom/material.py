@@ -58,8 +58,8 @@ def _recorded(game: str, reasoned: bool = False) -> pd.DataFrame:
     if table.groupby(["framing", "point", "draw"]).ngroups < len(study.requests()):
         raise PortabilityError(_NOT_SHIPPED)
     columns = ["model", "framing", "point", *wording.factors, *wording.game.feature_labels, "action"]
-    cells = table.groupby(columns, sort=False, dropna=False, as_index=False)
-    return cells["probability"].mean().infer_objects()
+    cells = table.groupby(columns, sort=False, dropna=False)
+    return cells["probability"].mean().reset_index().infer_objects()
 
 
 def recorded(game: str, seed: int, framings: int = 12, points: int = 16) -> pd.DataFrame:

@@ -14,7 +14,7 @@ import pandas as pd
 
 from portability import settings
 from portability.estimation.inference import ALPHA, SMALL_RESPONSE
-from portability.report.words import number
+from portability.report.words import number, p_is
 
 TV_MARGIN = 0.1
 """On five levels: half of the framings about 0.06 of the range above the others."""
@@ -153,7 +153,7 @@ def verdict(row: Any, *, tv_margin: float = TV_MARGIN, divergence_margin: float 
 
 
 def _p(value: float) -> str:
-    return "" if pd.isna(value) else " (p < 0.001)" if value < 0.001 else f" (p = {value:.3f})"
+    return "" if pd.isna(value) else f" ({p_is(value)})"
 
 
 def _evidence(row: Row) -> str:

@@ -31,6 +31,11 @@ def number(value: Any, digits: int = 3) -> str:
     return "–" if pd.isna(value) else f"{round(value, digits) + 0.0:.{digits}f}"
 
 
+def p_is(value: float) -> str:
+    """A p-value for a sentence. It is never rounded to 0."""
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
 def span(values: pd.Series, digits: int = 2) -> str:
     """The least and the greatest of some values, in words."""
     low, high = number(values.min(), digits), number(values.max(), digits)
