@@ -11,6 +11,7 @@ from portability.allocation import differences
 from portability.estimation.comparison import pooled
 from portability.remedies import RemedyStudy, compare_remedies
 from portability.report import diagnosis
+from portability.report.comparisons import describe
 from portability.report.references import references
 from portability.studies.games import analyse
 
@@ -106,6 +107,8 @@ def test_chain_of_thought_lowers_the_divergence_on_average_and_leaves_the_verdic
     assert falls.query("difference <= 0").index.tolist() == ["beauty_contest"]
     assert falls.query("p_holm <= 0.05").index.tolist() == ["dictator"]
     assert f"falls from {falls['first']['lottery']:.3f} to {falls['second']['lottery']:.3f}" in RESULTS
+    assert f"as large as {after['divergence_high']['lottery']:.2f}" in RESULTS
+    assert "p < 0.001" in describe(falls, *CONDITIONS)
     assert verdicts(after) == ["Undecided"] * 7
     assert f"never more than {(after['tv'] - after['noise_floor']).max():.2f} above its floor" in RESULTS
 
