@@ -9,6 +9,7 @@ import pandas as pd
 from portability.estimation.analysis import Analysis
 from portability.framings.document import package_yaml
 from portability.report.verdict import verdict
+from portability.report.words import p_is
 from portability.studies.allocation.advice import FAULTS, OK, UNFINISHED
 from portability.studies.allocation.design import ALL, SETUPS
 from portability.studies.allocation.estimands import (
@@ -253,9 +254,8 @@ def answer_habits(runs: pd.DataFrame) -> str:
             shares = " and ".join(
                 f"{some} of {of} {name}" for name, (some, of) in zip(SETUPS, counts, strict=True)
             )
-            test = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
             sentences.append(
-                f"In the cells asked both ways, {what} in {shares} runs (Fisher's exact {test})."
+                f"In the cells asked both ways, {what} in {shares} runs (Fisher's exact {p_is(p)})."
             )
     return " ".join(sentences)
 
