@@ -14,7 +14,7 @@ from portability.report.figures.theme import BLUE, GREEN, GREY, INK, ORANGE, new
 def behaviour(curves: pd.DataFrame, mean: pd.DataFrame, game: Game, title: str) -> Figure:
     """Each framing's mean action along the game's first feature, and by story.
 
-    `curves` and `mean` come from `portability.report.behaviour`.
+    `curves` and `mean` come from `portability.report.game`.
     """
     figure, (along, by_story) = new_figure(3.7, columns=2, sharey=True, width_ratios=(3, 2))
     figure.suptitle(title, x=0.01, ha="left", fontsize=10)

@@ -22,7 +22,7 @@ _LARGEST, _ZERO = 127, 128
 """Whole numbers run from -127 to 127. Activations are unsigned, with 128 standing for 0."""
 
 
-def short_float(device: torch.device) -> torch.dtype:
+def _short_float(device: torch.device) -> torch.dtype:
     """bfloat16 where the processor has it, for sums that need no more digits than int8 leaves."""
     native = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     return torch.bfloat16 if native else torch.float32
@@ -126,7 +126,7 @@ class Int8Linear(torch.nn.Module):
 
     def __init__(self, layer: torch.nn.Linear, device: torch.device, inputs: _Inputs | None = None) -> None:
         super().__init__()
-        self._inputs = inputs or _Inputs(short_float(device))
+        self._inputs = inputs or _Inputs(_short_float(device))
         parts = [_rotated(rows, torch.float32) for rows in layer.weight.detach().split(4096)]
         whole = torch.cat([turned.div_(step).round_().to(torch.int8) for turned, step in parts])
         steps = torch.cat([step for _, step in parts])[:, 0] / math.gcd(layer.in_features, _BLOCK)
@@ -146,7 +146,7 @@ class Int8Linear(torch.nn.Module):
 
 def quantise(model: Any, device: torch.device) -> None:
     """Replace the model's linear layers, one at a time, and leave the rest of it in float32."""
-    inputs = _Inputs(short_float(device))
+    inputs = _Inputs(_short_float(device))
     for name in [name for name, module in model.named_modules() if type(module) is torch.nn.Linear]:
         model.set_submodule(name, Int8Linear(model.get_submodule(name), device, inputs))
     model.float()

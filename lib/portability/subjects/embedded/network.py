@@ -20,7 +20,6 @@ from transformers import AttentionInterface
 from transformers.utils import logging
 
 from portability.errors import PortabilityError
-from portability.subjects.embedded.int8 import short_float
 
 
 class Slots:
@@ -159,7 +158,9 @@ class Network:
 
     def __init__(self, model: Any, precision: str = "float32") -> None:
         self.model, self.device, self.precision = model.eval(), model.device, precision
-        self.cache_dtype = short_float(self.device) if precision == "int8" else model.dtype
+        # Keys and values in half the bytes let twice the replies be written at once. AVX-512 reads them fast.
+        wide = self.device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        self.cache_dtype = torch.bfloat16 if precision == "int8" and wide else model.dtype
         self.config = model.config.get_text_config()
         self._accepted = set(signature(model.forward).parameters)
         self._turn = threading.Lock()
