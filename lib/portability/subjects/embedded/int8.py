@@ -92,25 +92,31 @@ class _AsIntegers:
         )
 
 
-class _InSmallPairs(_AsIntegers):
-    """AVX2 adds neighbouring products in 16 bits, which holds them if the two weights sum to at most 128.
+class _InSmallPairs:
+    """The same by FBGEMM, which on AVX2 is faster than oneDNN, and most so for a few rows.
 
+    AVX2 adds neighbouring products in 16 bits, which holds them if the two weights sum to at most 128.
     About one pair in a hundred has more. Their excess is multiplied apart, as a sparse matrix.
     """
 
     def __init__(self, whole: torch.Tensor, steps: torch.Tensor) -> None:
         sums, excess = whole[:, :-1:2].short() + whole[:, 1::2], torch.zeros_like(whole)
         excess[:, 1::2] = sums - sums.clamp(-_ZERO, _ZERO)
-        super().__init__(whole - excess, steps)
-        with warnings.catch_warnings(action="ignore"):  # That sparse tensors are in beta.
+        # The warnings are that sparse tensors are in beta, and that quantised ones are deprecated.
+        with warnings.catch_warnings(action="ignore"):
+            no_offsets = torch.zeros(len(whole), dtype=torch.int64)
+            small = torch._make_per_channel_quantized_tensor(whole - excess, steps.double(), no_offsets, 0)
+            self._packed = torch.ops.quantized.linear_prepack(small, None)
             self._excess = (excess.to_sparse() * steps[:, None]).to_sparse_csr()
 
     def __call__(self, given: torch.Tensor) -> torch.Tensor:
-        return super().__call__(given).add_((self._excess @ given.T.contiguous().float().sub_(_ZERO)).T)
+        signed = given.float().sub_(_ZERO)
+        multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+        return multiply(signed, 1.0, _ZERO, self._packed).add_((self._excess @ signed.T.contiguous()).T)
 
 
 @cache
-def fastest_product(device: torch.device) -> type[_AsFloats | _AsIntegers]:
+def fastest_product(device: torch.device) -> type[_AsFloats | _AsIntegers | _InSmallPairs]:
     """The first way that is exact here, on numbers large enough to overflow."""
     whole = torch.randint(64, 128, (64, 64), dtype=torch.int8, generator=torch.Generator().manual_seed(0))
     given, steps = torch.full((4, 64), _ZERO + _LARGEST, dtype=torch.uint8), torch.ones(64)
