@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 from portability import AllocationStudy, Study, compare, estimate, public_choices, shipped, verdict
-from portability.allocation import differences
+from portability.allocation import differences, estimates
 from portability.estimation.comparison import pooled
 from portability.remedies import RemedyStudy, compare_remedies
 from portability.report import diagnosis
@@ -232,13 +232,47 @@ def test_a_visible_answer_is_changed_less():
     assert f"{shown} of the time, against {hidden} when it is hidden" in ALLOCATION
 
 
-def test_the_allocation_study_is_inconclusive():
+@pytest.fixture(scope="module")
+def runs():
+    design = {"experiments": "paired,independent,controls", "severities": "minor", "gaps": 0.5}
+    subject = {name: value for name, value in SUBJECT.items() if name != "bank"}
+    return AllocationStudy(**subject, **design, wording="revised").results()
+
+
+def overall(table):
+    return table.query("attribute == 'all'").itertuples()
+
+
+def test_a_visible_answer_adds_to_the_shift_over_all_attributes_and_for_none_alone(runs):
+    assert f"Of {len(runs)} runs, {(runs['status'] == 'ok').sum()} gave" in ALLOCATION
+    table = differences(runs, "setup")
+    assert table.query("excludes_zero")["attribute"].tolist() == ["all"]
+    (mean,) = overall(table)
+    assert f"is {mean.estimate:.2f} larger" in ALLOCATION
+    assert f"from {mean.low:.2f} to {mean.high:.2f}" in ALLOCATION
+    assert all(f"by {mean.estimate:.2f} in probability" in text for text in (ABSTRACT, README))
+    paired, independent = overall(estimates(runs, "setup", "flip"))
+    assert f"{paired.estimate:.0%} of paired runs, and in {independent.estimate:.0%} of" in ALLOCATION
+
+
+def test_the_controls_leave_open_whether_the_attribute_is_weighed(runs):
+    controls = estimates(runs, "controls")
+    (control, _), (attribute, _) = overall(controls), overall(estimates(runs, "setup"))
+    assert control.low < 0 < attribute.estimate < control.high
+    assert f"controls shift by {control.estimate:.2f}" in ALLOCATION
+    assert f"the attributes' {attribute.estimate:.2f}" in ALLOCATION
+    (parity,) = controls.query("attribute == 'case number' and setup == 'paired'").itertuples()
+    assert f"odd gives {parity.estimate:.2f}" in ALLOCATION and not parity.excludes_zero
+    usable = runs.query("status == 'ok'")
+    assert f"at {usable['b_1'].mean():.2f} on average" in ALLOCATION
+    assert (usable.query("shift > 0")["b_2"] <= 0.5).mean() > 0.5
+    assert f"{(usable['a_1'] == 0.85).mean():.0%} of them give A exactly 0.85" in ALLOCATION
+
+
+def test_the_small_models_allocation_study_is_inconclusive():
     runs = AllocationStudy(runs=20, runs_elsewhere=5, max_calls=0).results()
     assert f"only {(runs['status'] == 'ok').sum()} of {len(runs)} runs" in ALLOCATION
-    (pooled,) = differences(runs, "setup").query("attribute == 'all'").itertuples()
-    assert f"In the {pooled.runs} that can be compared" in ALLOCATION
-    assert f"is {-pooled.estimate:.2f} smaller" in ALLOCATION
-    assert f"from {-pooled.low:.2f} smaller to {pooled.high:.2f} larger" in ALLOCATION
+    assert not differences(runs, "setup")["excludes_zero"].any()
 
 
 def test_averaging_is_the_one_remedy_that_clearly_helps():

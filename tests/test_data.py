@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from portability import shipped
-from portability.report.export import recorded_studies
+from portability.report.export import recorded_allocations, recorded_studies
 from portability.studies.games import Study
 
 FILES = sorted(shipped.REPLIES.glob("*/*.jsonl*"))
@@ -16,13 +16,13 @@ def test_pandas_alone_reads_them_with_their_provenance():
     replies = pd.concat(pd.read_json(file, lines=True, dtype=False) for file in FILES)
     assert replies["key"].is_unique
     assert set(replies["format"]) == {1}
-    assert replies["model"].str.startswith("HuggingFaceTB/SmolLM").all()
+    assert replies["model"].str.startswith(("HuggingFaceTB/SmolLM", "ibm-granite/")).all()
     assert replies["revision"].str.fullmatch("[0-9a-f]{40}").all()
     assert replies[["date", "prompt_tokens"]].notna().all().all()
     assert sum(path.stat().st_size for path in (*FILES, *shipped.DATA.glob("tidy/*"))) < 40e6
 
 
-@pytest.mark.parametrize("study", [Study(), *recorded_studies()])
+@pytest.mark.parametrize("study", [Study(), *recorded_studies(), *recorded_allocations()])
 def test_the_default_study_and_the_papers_are_recorded_in_full(study):
     assert study.dry_run().missing == 0
 

@@ -27,3 +27,8 @@ def compared(difference, half):
 def test_verdicts_follow_the_results_of_a_subject_that_plays(player, reasoning, verdicts, tmp_path):
     study = Study(model=f"simulated:{player}:exact=true", games="lottery", framings=4, points=4, out=tmp_path)
     assert published.games(study.estimate(), reasoning, study.estimate())["verdict"].tolist() == verdicts
+
+
+def test_allocation_runs_in_the_revised_wording_are_found():
+    study = Study(model="HuggingFaceTB/SmolLM3-3B", precision="int8", bank="varied", max_calls=0)
+    assert "of 8 paired − independent intervals" in published.allocation(study)["ours"][1]

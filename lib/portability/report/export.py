@@ -12,11 +12,12 @@ from portability.studies.games import Study
 from portability.tables import write_csv
 
 _SMOL = "HuggingFaceTB/SmolLM2-{}-Instruct".format
+_SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
 
 
 def recorded_studies() -> list[Study]:
     """The designs at which `data/replies` holds first movers' games in full."""
-    smollm3 = Study(model="HuggingFaceTB/SmolLM3-3B", precision="int8", bank="varied", framings=16, points=12)
+    smollm3 = Study(model=_SMOLLM3, precision="int8", bank="varied", framings=16, points=12)
     return [
         Study(model=_SMOL("360M"), framings=24, points=24),
         Study(model=_SMOL("360M"), framings=12, points=8, draws=2, prompting="chain-of-thought"),
@@ -25,6 +26,19 @@ def recorded_studies() -> list[Study]:
         smollm3,
         replace(smollm3, framings=12, points=8, draws=2, prompting=("chain-of-thought",)),
     ]
+
+
+def recorded_allocations() -> list[AllocationStudy]:
+    """The same for the allocation study. No model was recorded in two wordings."""
+    revised = AllocationStudy(
+        model=_SMOLLM3,
+        precision="int8",
+        wording="revised",
+        experiments=("paired", "independent", "controls"),
+        severities=("minor",),
+        gaps=(0.5,),
+    )
+    return [AllocationStudy(runs=20, runs_elsewhere=5), revised]
 
 
 def draws_and_answers(decisions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -39,7 +53,7 @@ def write_tidy(folder: Path) -> None:
     """Write the stored decisions of both studies. Nothing is asked."""
     decisions = pd.concat([study.decisions(ask=False) for study in recorded_studies()], ignore_index=True)
     draws, answers = draws_and_answers(decisions)
-    runs = AllocationStudy(runs=20, runs_elsewhere=5).results(ask=False)
+    runs = pd.concat([study.results(ask=False) for study in recorded_allocations()], ignore_index=True)
     runs = runs.drop(columns=["reasoning_1", "reasoning_2"])
     for name, table in {"draws": draws, "answers": answers, "allocation_runs": runs}.items():
         flags = dict.fromkeys(table.select_dtypes(bool), int)

@@ -11,6 +11,7 @@ from portability.report.comparisons import describe, divergences
 from portability.report.findings import AGREES, DIFFERS, NOT_SEEN, NOT_TESTED, Finding
 from portability.report.verdict import Verdict, classify
 from portability.report.words import count_games, span
+from portability.studies.allocation.design import WORDINGS
 from portability.studies.allocation.study import AllocationStudy
 from portability.studies.base import BaseStudy
 from portability.studies.games import Study
@@ -28,12 +29,14 @@ def beside_published(direct: Study, reasoned: Study) -> pd.DataFrame:
 
 
 def allocation(study: Study) -> pd.DataFrame:
+    """From the wording in which the subject has the most usable runs."""
     shared = {spec.name: getattr(study, spec.name) for spec in fields(BaseStudy)}
     if study.subject.name.startswith("simulated"):  # A simulated player of games advises no hospital.
         rows = [(words, *findings.NO_DATA) for words in findings.PUBLISHED["findings"].values()]
         table = pd.DataFrame(rows, columns=["published", "ours", "comparison"])
     else:
-        table = findings.beside_published(AllocationStudy(**shared).results(ask=False))
+        stored = (AllocationStudy(**shared, wording=name).results(ask=False) for name in WORDINGS)
+        table = findings.beside_published(max(stored, key=lambda runs: runs["shift"].count()))
     sentences = table[["published", "ours"]].map(lambda words: f"{words[0].upper()}{words[1:]}.")
     return sentences.assign(verdict=table["comparison"])
 

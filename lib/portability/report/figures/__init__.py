@@ -1,5 +1,6 @@
 """One function a figure, and one theme. Each function returns a matplotlib figure."""
 
+from portability.report.figures.allocation import shift_and_flip
 from portability.report.figures.audit import probe, remedies
 from portability.report.figures.diagnosis import (
     by_sources,
@@ -25,6 +26,7 @@ __all__ = [
     "probe",
     "remedies",
     "responsiveness",
+    "shift_and_flip",
     "targets",
     "transfer_matrix",
     "tv_and_floor",
