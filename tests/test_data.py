@@ -16,7 +16,7 @@ def test_pandas_alone_reads_them_with_their_provenance():
     replies = pd.concat(pd.read_json(file, lines=True, dtype=False) for file in FILES)
     assert replies["key"].is_unique
     assert set(replies["format"]) == {1}
-    assert replies["model"].str.startswith(("HuggingFaceTB/SmolLM", "ibm-granite/")).all()
+    assert replies["model"].str.startswith("HuggingFaceTB/SmolLM").all()
     assert replies["revision"].str.fullmatch("[0-9a-f]{40}").all()
     assert replies[["date", "prompt_tokens"]].notna().all().all()
     assert sum(path.stat().st_size for path in (*FILES, *shipped.DATA.glob("tidy/*"))) < 40e6
