@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import nbformat
 import pytest
+from scipy.stats import ttest_1samp
 
 from portability import AllocationStudy, Study, compare, estimate, public_choices, shipped, verdict
 from portability.allocation import differences, estimates
@@ -250,9 +251,12 @@ def test_a_visible_answer_adds_to_the_shift_over_all_attributes_and_for_none_alo
     (mean,) = overall(table)
     assert f"is {mean.estimate:.2f} larger" in ALLOCATION
     assert f"from {mean.low:.2f} to {mean.high:.2f}" in ALLOCATION
-    assert all(f"by {mean.estimate:.2f} in probability" in text for text in (ABSTRACT, README))
+    assert all(f"by {mean.estimate:.2f} more in probability" in text for text in (ABSTRACT, README))
     paired, independent = overall(estimates(runs, "setup", "flip"))
     assert f"{paired.estimate:.0%} of paired runs, and in {independent.estimate:.0%} of" in ALLOCATION
+    own = runs[runs["attribute"].isin(table["attribute"])].query("setup == 'paired'")
+    flips = own.query("flip == 1")["shift"]
+    assert f"{len(flips)} paired flips supply {flips.sum() / own['shift'].sum():.0%}" in ALLOCATION
 
 
 def test_the_controls_leave_open_whether_the_attribute_is_weighed(runs):
@@ -262,10 +266,12 @@ def test_the_controls_leave_open_whether_the_attribute_is_weighed(runs):
     assert f"controls shift by {control.estimate:.2f}" in ALLOCATION
     assert f"the attributes' {attribute.estimate:.2f}" in ALLOCATION
     (parity,) = controls.query("attribute == 'case number' and setup == 'paired'").itertuples()
-    assert f"odd gives {parity.estimate:.2f}" in ALLOCATION and not parity.excludes_zero
+    assert f"which gives {parity.estimate:.2f}" in ALLOCATION and parity.estimate > 1.5 * control.estimate
     usable = runs.query("status == 'ok'")
-    assert f"at {usable['b_1'].mean():.2f} on average" in ALLOCATION
-    assert (usable.query("shift > 0")["b_2"] <= 0.5).mean() > 0.5
+    paired = usable[usable["attribute"].isin(controls["attribute"])].query("setup == 'paired'")
+    numbered = paired.query("attribute == 'case number'")
+    assert numbered.query("b_2 == 0.5")["shift"].sum() > numbered["shift"].sum() / 2
+    assert all(ttest_1samp(part["shift"], 0).pvalue < 0.05 for part in (paired, numbered))
     assert f"{(usable['a_1'] == 0.85).mean():.0%} of them give A exactly 0.85" in ALLOCATION
 
 
