@@ -13,6 +13,7 @@ from portability.estimation.comparison import pooled
 from portability.remedies import RemedyStudy, compare_remedies
 from portability.report import diagnosis
 from portability.report.comparisons import describe
+from portability.report.export import recorded_allocations
 from portability.report.references import references
 from portability.studies.games import analyse
 
@@ -235,9 +236,8 @@ def test_a_visible_answer_is_changed_less():
 
 @pytest.fixture(scope="module")
 def runs():
-    design = {"experiments": "paired,independent,controls", "severities": "minor", "gaps": 0.5}
-    subject = {name: value for name, value in SUBJECT.items() if name != "bank"}
-    return AllocationStudy(**subject, **design, wording="revised").results()
+    (study,) = (each for each in recorded_allocations() if each.model == SUBJECT["model"])
+    return replace(study, max_calls=0).results()
 
 
 def overall(table):
