@@ -93,7 +93,7 @@ class _AsIntegers:
 
 
 class _InSmallPairs:
-    """The same by FBGEMM, which on AVX2 is faster than oneDNN, and most so for a few rows.
+    """The same by FBGEMM, which on AVX2 is faster than oneDNN for a few rows, and as fast for many.
 
     AVX2 adds neighbouring products in 16 bits, which holds them if the two weights sum to at most 128.
     About one pair in a hundred has more. Their excess is multiplied apart, as a sparse matrix.
