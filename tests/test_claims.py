@@ -21,7 +21,7 @@ SECTIONS = [
     " ".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
     for path in sorted(shipped.NOTEBOOKS.glob("main_text/*.ipynb"))
 ]
-ABSTRACT, _, _, RESULTS, DRIVERS, OTHERS, ALLOCATION, LIMITS = SECTIONS
+ABSTRACT, _, _, RESULTS, DRIVERS, OTHERS, ALLOCATION, SECOND_ANSWERS, LIMITS = SECTIONS
 README = " ".join((shipped.NOTEBOOKS.parent / "README.md").read_text(encoding="utf-8").split())
 
 SUBJECT = {"model": "HuggingFaceTB/SmolLM3-3B", "precision": "int8", "bank": "varied", "max_calls": 0}
@@ -231,7 +231,7 @@ def test_a_visible_answer_is_changed_less():
     shown, hidden = (
         f"{changed[name].min():.0%} to {changed[name].max():.0%}" for name in ("shown", "hidden")
     )
-    assert f"{shown} of the time, against {hidden} when it is hidden" in ALLOCATION
+    assert f"{shown} of the time, against {hidden} when it is hidden" in SECOND_ANSWERS
 
 
 @pytest.fixture(scope="module")

@@ -37,3 +37,17 @@ def test_the_page_numbers_sections_and_figures_and_needs_no_network(tmp_path):
     assert "&lt;script&gt;x&lt;/script&gt; for $5 or $6" in page
     assert "<script" not in page
     assert set(re.findall(r'src="(\w*)', page)) == {"data"}
+
+
+def test_a_notebook_without_a_title_continues_the_section_before_it(tmp_path):
+    headings = {"front": "# Title", "one": "# One", "more": "## More", "two": "# Two"}
+    for name, heading in headings.items():
+        nbformat.write(new_notebook(cells=[new_markdown_cell(heading)]), tmp_path / f"{name}.ipynb")
+    write_page([tmp_path / f"{name}.ipynb" for name in headings], [], tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert re.findall(r"<h([23])>(.*?)</h", page) == [
+        ("2", "Contents"),
+        ("2", "1&ensp;One"),
+        ("3", "More"),
+        ("2", "2&ensp;Two"),
+    ]

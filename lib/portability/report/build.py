@@ -28,7 +28,7 @@ from portability.studies.games import Study
 
 PUBLIC_DATA = {
     "5_large_models_and_people": ("lfb", "fairgame", "itch"),
-    "6_allocation": ("confidence",),
+    "6_second_answers": ("confidence",),
     "08_large_models": ("lfb",),
 }
 """The notebooks that read data sets which are not shipped."""

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from importlib import resources
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,8 @@ class _Page:
 
         return _NOTEBOOK_LINK.sub(relink, _MARKDOWN.render(source))
 
-    def section(self, path: Path, number: str) -> str:
+    def section(self, path: Path, numbers: Iterator[str] | None = None) -> str:
+        """A notebook with a title takes the next number. One without continues the section before it."""
         parts = []
         for cell in nbformat.read(path, 4).cells:
             if {"contents", hosting.TAG} & set(cell.metadata.get("tags", ())):
@@ -61,9 +63,10 @@ class _Page:
                 parts.append(f"<details><summary>code</summary>{code}</details>")
                 parts.extend(self.outputs(cell.outputs))
         body = "\n".join(parts)
-        if number:
+        if numbers:
             body = re.sub(r"<(/?)h([1-5])>", lambda tag: f"<{tag[1]}h{int(tag[2]) + 1}>", body)
-            body = body.replace("<h2>", f"<h2>{number}&ensp;", 1)
+        if numbers and "<h2>" in body:
+            body = body.replace("<h2>", f"<h2>{next(numbers)}&ensp;", 1)
             heading = re.findall(r"<h2>(.*?)</h2>", body)[0]
             self.contents.append(f'<li><a href="#{self.anchors[path.name]}">{heading}</a></li>')
         return f'<section id="{self.anchors[path.name]}">{body}</section>'
@@ -94,10 +97,10 @@ def write_page(
 ) -> None:
     """The title and abstract are `outputs`, or else the first section. The contents follow them."""
     page = _Page([*sections, *appendices])
-    front = "\n".join(page.outputs(outputs)) or page.section(sections[0], "")
-    numbered = enumerate(sections[0 if outputs else 1 :], start=1)
-    body = [page.section(path, str(number)) for number, path in numbered]
-    body += [page.section(path, f"A{number}") for number, path in enumerate(appendices, start=1)]
+    front = "\n".join(page.outputs(outputs)) or page.section(sections[0])
+    main, further = map(str, count(1)), map("A{}".format, count(1))
+    body = [page.section(path, main) for path in sections[0 if outputs else 1 :]]
+    body += [page.section(path, further) for path in appendices]
     contents = f"<nav><h2>Contents</h2><ul>{''.join(page.contents)}</ul></nav>"
     _write([front, contents, *body], target)
 
