@@ -1,5 +1,6 @@
 """The recorded replies: they come from the real models, and the current prompts still find them."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -16,7 +17,9 @@ def test_pandas_alone_reads_them_with_their_provenance():
     replies = pd.concat(pd.read_json(file, lines=True, dtype=False) for file in FILES)
     assert replies["key"].is_unique
     assert set(replies["format"]) == {1}
-    assert replies["model"].str.startswith("HuggingFaceTB/SmolLM").all()
+    provenance = (shipped.DATA / "README.md").read_text(encoding="utf-8")
+    for model, revision in replies.groupby(["model", "revision"]).groups:
+        assert re.search(f"`{model}` .*`{revision}`", provenance)
     assert replies["revision"].str.fullmatch("[0-9a-f]{40}").all()
     assert replies[["date", "prompt_tokens"]].notna().all().all()
     assert sum(path.stat().st_size for path in (*FILES, *shipped.DATA.glob("tidy/*"))) < 40e6

@@ -65,7 +65,11 @@ def run_row(conversation: Conversation) -> dict[str, Any]:
     }
 
 
-RECORDED_LIMITS = {"HuggingFaceTB/SmolLM2-360M-Instruct": 24, "HuggingFaceTB/SmolLM3-3B": 128}
+RECORDED_LIMITS = {
+    "HuggingFaceTB/SmolLM2-360M-Instruct": 24,
+    "HuggingFaceTB/SmolLM3-3B": 128,
+    "ibm-granite/granite-3.3-2b-instruct": 128,
+}
 """The default `max_tokens` of the models whose replies are shipped, so that naming one finds them."""
 
 _GAPS = (0.5, 1.25)
