@@ -30,6 +30,7 @@ CONDITIONS = ["answer-only", "chain-of-thought"]
 MATCHED = Study(**SUBJECT, framings=12, points=8, draws=2, prompting=CONDITIONS)
 LOTTERY = replace(MATCHED, games="lottery")
 FIRST_POINTS = replace(LOTTERY, points=4)
+SECOND_MOVERS = ("ultimatum_responder", "trust_returner")
 
 public = pytest.mark.skipif(
     not public_choices.available(*public_choices.DATASETS),
@@ -188,6 +189,54 @@ def test_what_the_choices_cost(gambles):
     later = gambles[~gambles["point"].isin(FIRST_POINTS.decisions()["point"])].loc["chain-of-thought"]
     assert later["point"].nunique() == 4
     assert "later: {:.0%} against {:.0%}".format(*later.groupby("outcome")["better"].mean()) in DRIVERS
+
+
+def test_the_second_movers_are_not_portable_and_lean_with_the_question():
+    study = replace(DIRECT, games=SECOND_MOVERS)
+    results = study.estimate()
+    assert verdicts(results) == ["Not portable"] * 2
+    assert "TV is {:.2f} and {:.2f}".format(*results["tv"]) in DRIVERS
+    assert f"would give it a TV of {results['keystrokes_tv'].iloc[1]:.2f}" in DRIVERS
+    responder, returner = (
+        study.analysis(game).factor_effects(diagnosis.factors(study, game)).query("p_holm <= 0.05")
+        for game in SECOND_MOVERS
+    )
+    order = responder.set_index("level")["effect"]
+    assert f"raises its chance by {order['reject first'] - order['accept first']:.2f}" in DRIVERS
+    assert set(returner["level"]) == {"give", "take"}
+    rows = study.decisions().query("game == 'trust_returner'").eval("share = action * probability")
+    give, take = rows.groupby(["answer_format", "framing", "point"])["share"].sum().groupby(level=0).mean()
+    assert f"returns {give:.0%} of the money when asked what it gives, and {take:.0%} when" in DRIVERS
+
+
+def test_the_responders_envy_moves_in_one_framing():
+    study = replace(DIRECT, games="ultimatum_responder")
+    accepted = study.decisions().query("choice == 'accept'")
+    assert (accepted["gain_share"] != 0).all()
+    short, above = accepted.groupby(accepted["gain_share"] > 0)["probability"].mean()
+    assert f"accepts {above:.0%} of the offers that beat" in DRIVERS
+    assert f"and {short:.0%} of those that fall short" in DRIVERS
+    envy = study.analysis().preferences().query("parameter == 'envy'").dropna(subset="estimate")
+    assert not envy["pooled"].any() and f"in {len(envy)} of {study.framings} framings" in DRIVERS
+    (moved,) = envy.query("moved").itertuples()
+    assert moved.estimate == envy["estimate"].min() and moved.framing.startswith("column")
+    assert f"from −{-moved.estimate:.2f} to {envy['estimate'].max():.2f}" in DRIVERS
+    assert f"(p = {moved.p_holm:.2f})" in DRIVERS
+    there = accepted[accepted["framing"] == moved.framing].query("gain_share < 0")
+    assert f"accepts {there['probability'].mean():.0%} of the offers that fall short" in DRIVERS
+
+
+def test_chain_of_thought_identifies_no_second_mover():
+    study = replace(MATCHED, games=SECOND_MOVERS)
+    pairs = {game: [study.analysis(game, prompting=name) for name in CONDITIONS] for game in SECOND_MOVERS}
+    falls = compare(pairs)
+    assert (falls["difference"] > 0).all() and (falls["p_value"] > 0.05).all()
+    direct_returner = replace(DIRECT, games="trust_returner").analysis()
+    for analysis in (direct_returner, *(thought for _, thought in pairs.values())):
+        assert analysis.preferences()["estimate"].isna().all()
+    responder = study.estimate().query("prompting == 'chain-of-thought'").iloc[0]
+    assert f"follow the payoffs (p = {responder['payoff_p_value']:.3f})" in DRIVERS
+    assert f"legal mass falls to {responder['usable_share']:.0%}" in DRIVERS
 
 
 @public

@@ -9,7 +9,7 @@ from portability.report.figures.diagnosis import (
     transfer_matrix,
     unusable,
 )
-from portability.report.figures.games import two_answers
+from portability.report.figures.games import preferences, two_answers
 from portability.report.figures.theme import new_figure
 from portability.report.figures.transfer import by_model, headline, targets, tv_and_floor
 from portability.report.figures.validation import calibration, convergence, coverage
@@ -23,6 +23,7 @@ __all__ = [
     "factor_effects",
     "headline",
     "new_figure",
+    "preferences",
     "probe",
     "remedies",
     "responsiveness",
