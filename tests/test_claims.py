@@ -6,6 +6,7 @@ from dataclasses import replace
 import nbformat
 import pytest
 from scipy.stats import ttest_1samp
+from statsmodels.api import GLM, families
 
 from portability import AllocationStudy, Study, compare, estimate, public_choices, shipped, verdict
 from portability.allocation import differences, estimates
@@ -206,37 +207,44 @@ def test_the_second_movers_are_not_portable_and_lean_with_the_question():
     assert set(returner["level"]) == {"give", "take"}
     rows = study.decisions().query("game == 'trust_returner'").eval("share = action * probability")
     give, take = rows.groupby(["answer_format", "framing", "point"])["share"].sum().groupby(level=0).mean()
-    assert f"returns {give:.0%} of the money when asked what it gives, and {take:.0%} when" in DRIVERS
+    assert f"{give:.0%} of the money goes back when it is asked how much to send, and {take:.0%}" in DRIVERS
 
 
-def test_the_responders_envy_moves_in_one_framing():
+def test_the_responders_envy_is_hard_to_tell_from_a_leaning():
     study = replace(DIRECT, games="ultimatum_responder")
     accepted = study.decisions().query("choice == 'accept'")
-    assert (accepted["gain_share"] != 0).all()
-    short, above = accepted.groupby(accepted["gain_share"] > 0)["probability"].mean()
-    assert f"accepts {above:.0%} of the offers that beat" in DRIVERS
-    assert f"and {short:.0%} of those that fall short" in DRIVERS
+    falls_short = accepted["offer"] < accepted["fallback"]
+    assert (accepted["offer"] != accepted["fallback"]).all()
+    assert f"at {accepted['point'][falls_short].nunique()} of the {study.points} payoff points" in DRIVERS
+    rest, short = accepted.groupby(falls_short)["probability"].mean()
+    assert f"is {short:.0%} for those, and {rest:.0%} for the rest" in DRIVERS
     envy = study.analysis().preferences().query("parameter == 'envy'").dropna(subset="estimate")
     assert not envy["pooled"].any() and f"in {len(envy)} of {study.framings} framings" in DRIVERS
     (moved,) = envy.query("moved").itertuples()
-    assert moved.estimate == envy["estimate"].min() and moved.framing.startswith("column")
+    assert moved.estimate == envy["estimate"].min() and f"(adjusted p = {moved.p_holm:.2f})" in DRIVERS
     assert f"from −{-moved.estimate:.2f} to {envy['estimate'].max():.2f}" in DRIVERS
-    assert f"(p = {moved.p_holm:.2f})" in DRIVERS
-    there = accepted[accepted["framing"] == moved.framing].query("gain_share < 0")
-    assert f"accepts {there['probability'].mean():.0%} of the offers that fall short" in DRIVERS
+    often = accepted.groupby("framing")["probability"].mean()
+    assert not envy["framing"].isin([often.idxmin(), often.idxmax()]).any()
+    turned = 0
+    for fit in envy.itertuples():
+        rows = accepted[accepted["framing"] == fit.framing]
+        terms = rows[["gain_share", "inequality"]].assign(leaning=1)
+        slope = GLM(rows["probability"], terms, family=families.Binomial()).fit().params
+        turned += -slope["inequality"] / slope["gain_share"] * fit.estimate < 0
+    assert turned == 3
 
 
 def test_chain_of_thought_identifies_no_second_mover():
     study = replace(MATCHED, games=SECOND_MOVERS)
     pairs = {game: [study.analysis(game, prompting=name) for name in CONDITIONS] for game in SECOND_MOVERS}
-    falls = compare(pairs)
-    assert (falls["difference"] > 0).all() and (falls["p_value"] > 0.05).all()
+    for role, fall in zip(("responder", "returner"), compare(pairs).itertuples(), strict=True):
+        assert f"from {fall.first:.2f} to {fall.second:.2f} for the {role}" in DRIVERS and fall.p_value > 0.05
     direct_returner = replace(DIRECT, games="trust_returner").analysis()
     for analysis in (direct_returner, *(thought for _, thought in pairs.values())):
         assert analysis.preferences()["estimate"].isna().all()
-    responder = study.estimate().query("prompting == 'chain-of-thought'").iloc[0]
-    assert f"follow the payoffs (p = {responder['payoff_p_value']:.3f})" in DRIVERS
-    assert f"legal mass falls to {responder['usable_share']:.0%}" in DRIVERS
+    before, after, _, returner = study.estimate().itertuples()
+    assert f"to the payoffs (p = {after.payoff_p_value:.3f})" in DRIVERS and returner.payoff_p_value > 0.05
+    assert f"legal mass falls from {before.usable_share:.0%} to {after.usable_share:.0%}" in DRIVERS
 
 
 @public
