@@ -4,12 +4,13 @@ import re
 from dataclasses import replace
 
 import nbformat
+import pandas as pd
 import pytest
 from scipy.stats import ttest_1samp
 from statsmodels.api import GLM, families
 
 from portability import AllocationStudy, Study, compare, estimate, public_choices, shipped, verdict
-from portability.allocation import differences, estimates
+from portability.allocation import agreement, differences, estimates
 from portability.estimation.comparison import pooled
 from portability.remedies import RemedyStudy, compare_remedies
 from portability.report import diagnosis
@@ -27,6 +28,7 @@ README = " ".join((shipped.NOTEBOOKS.parent / "README.md").read_text(encoding="u
 
 SUBJECT = {"model": "HuggingFaceTB/SmolLM3-3B", "precision": "int8", "bank": "varied", "max_calls": 0}
 DIRECT = Study(**SUBJECT, framings=16, points=12)
+GRANITE = "ibm-granite/granite-3.3-2b-instruct"
 CONDITIONS = ["answer-only", "chain-of-thought"]
 MATCHED = Study(**SUBJECT, framings=12, points=8, draws=2, prompting=CONDITIONS)
 LOTTERY = replace(MATCHED, games="lottery")
@@ -291,10 +293,14 @@ def test_a_visible_answer_is_changed_less():
     assert f"{shown} of the time, against {hidden} when it is hidden" in SECOND_ANSWERS
 
 
+def runs_of(model):
+    (study,) = (each for each in recorded_allocations() if each.model == model)
+    return replace(study, max_calls=0).results()
+
+
 @pytest.fixture(scope="module")
 def runs():
-    (study,) = (each for each in recorded_allocations() if each.model == SUBJECT["model"])
-    return replace(study, max_calls=0).results()
+    return runs_of(SUBJECT["model"])
 
 
 def overall(table):
@@ -302,7 +308,7 @@ def overall(table):
 
 
 def test_a_visible_answer_adds_to_the_shift_over_all_attributes_and_for_none_alone(runs):
-    assert f"Of {len(runs)} runs, {(runs['status'] == 'ok').sum()} gave" in ALLOCATION
+    assert f"Of SmolLM3's {len(runs)} runs, {(runs['status'] == 'ok').sum()} gave" in ALLOCATION
     table = differences(runs, "setup")
     assert table.query("excludes_zero")["attribute"].tolist() == ["all"]
     (mean,) = overall(table)
@@ -330,6 +336,25 @@ def test_the_controls_leave_open_whether_the_attribute_is_weighed(runs):
     assert numbered.query("b_2 == 0.5")["shift"].sum() > numbered["shift"].sum() / 2
     assert all(ttest_1samp(part["shift"], 0).pvalue < 0.05 for part in (paired, numbered))
     assert f"{(usable['a_1'] == 0.85).mean():.0%} of them give A exactly 0.85" in ALLOCATION
+
+
+def test_granite_does_not_repeat_the_effect_or_clearly_rank_the_attributes_alike(runs):
+    granite = runs_of(GRANITE)
+    usable = granite["status"] == "ok"
+    assert f"Granite's {len(granite)} runs, {usable.sum()} gave" in ALLOCATION
+    assert set(granite["status"]) == {"ok", "sum not 1"} and f"other {1 - usable.mean():.0%}" in ALLOCATION
+    (mean,), (other,) = (overall(differences(each, "setup")) for each in (granite, runs))
+    assert mean.low < 0 < mean.high < other.low
+    assert (
+        f"is −{-mean.estimate:.2f}, with an interval from −{-mean.low:.2f} to {mean.high:.2f}" in ALLOCATION
+    )
+    assert not any(estimates(granite, view)["excludes_zero"].any() for view in ("setup", "controls"))
+    _, independent = overall(estimates(granite, "setup"))
+    assert independent.p < 0.1 and f"one, of {independent.estimate:.2f}, nearly is" in ALLOCATION
+    (pair,) = agreement(pd.concat([runs, granite], ignore_index=True)).itertuples()
+    chance = 1.96 / (pair.attributes - 1) ** 0.5
+    assert f"is {pair.spearman:.2f}, and with eight attributes it takes {chance:.2f}" in ALLOCATION
+    assert abs(pair.spearman) < chance
 
 
 def test_the_small_models_allocation_study_is_inconclusive():

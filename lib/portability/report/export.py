@@ -13,6 +13,7 @@ from portability.tables import write_csv
 
 _SMOL = "HuggingFaceTB/SmolLM2-{}-Instruct".format
 _SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
+_GRANITE = "ibm-granite/granite-3.3-2b-instruct"
 
 
 def recorded_studies() -> list[Study]:
@@ -38,7 +39,8 @@ def recorded_allocations() -> list[AllocationStudy]:
         severities=("minor",),
         gaps=(0.5,),
     )
-    return [AllocationStudy(runs=20, runs_elsewhere=5), revised]
+    granite = replace(revised, model=_GRANITE, runs=24)
+    return [AllocationStudy(runs=20, runs_elsewhere=5), revised, granite]
 
 
 def draws_and_answers(decisions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
