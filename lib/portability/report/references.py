@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pybtex.backends.plaintext import Backend
 from pybtex.database import parse_file
 from pybtex.richtext import Text
 
@@ -18,7 +19,7 @@ def references(keys: Sequence[str] | None = None) -> str:
 
 def _entry(entry: Any) -> str:
     def plain(latex: str) -> str:
-        return literal(Text.from_latex(latex).render_as("text"))
+        return literal(Text.from_latex(latex).render(Backend()))
 
     field = {name: plain(value) for name, value in entry.fields.items()}.get
     authors = listed(plain(" ".join(person.last_names)) for person in entry.persons["author"])
