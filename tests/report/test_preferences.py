@@ -8,6 +8,7 @@ from portability.classroom.questionnaire import SHEET, Questionnaire, read_paper
 from portability.cli import main
 from portability.games import BUILT_IN
 from portability.report.figures.games import preferences as draw
+from portability.report.figures.theme import save
 from portability.report.preferences import finding, of_study, with_preferences
 from tests.support.preferences import analyse, table, truth
 
@@ -27,6 +28,14 @@ def test_the_sentences_and_the_figure_show_what_moved_and_what_is_unknown():
     by_framing = {text.get_position()[1]: text.get_text() for text in axes.texts if text.get_position()[1]}
     assert by_framing == {5: "not identified"}
     assert axes.containers[-1].lines[0].get_xydata().tolist() == [[pytest.approx(1.5, abs=1e-3), 4]]
+
+
+def test_the_figure_does_not_depend_on_the_optimisers_last_digits(tmp_path):
+    fits = analyse(RESPONDER, table(RESPONDER, [truth(RESPONDER)] * 2, draws=None)).preferences()
+    nudged = fits.assign(estimate=fits["estimate"] + 1e-7, high=fits["high"] + 1e-7)
+    for name, each in {"fitted": fits, "nudged": nudged}.items():
+        save(draw(each, BUILT_IN[RESPONDER], "simulated"), tmp_path, name)
+    assert (tmp_path / "fitted.pdf").read_bytes() == (tmp_path / "nudged.pdf").read_bytes()
 
 
 def test_results_carry_the_parameters_and_no_number_for_the_recorded_model(tmp_path):

@@ -65,6 +65,7 @@ def two_answers(chances: pd.DataFrame, game: Game) -> Figure:
 
 def preferences(fits: pd.DataFrame, game: Game, title: str) -> Figure:
     """A panel for each preference in `Analysis.preferences`: its estimate and interval in each framing."""
+    fits = fits.round(4)  # An optimiser's last digits differ by processor, and a PDF would keep them.
     framings = fits.loc[~fits["pooled"], "framing"].unique()
     figure, panels = new_figure(1.5 + 0.17 * len(framings), columns=len(game.preferences), sharey=True)
     figure.suptitle(title, x=0.01, ha="left", fontsize=10)
