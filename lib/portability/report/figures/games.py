@@ -38,7 +38,7 @@ def behaviour(curves: pd.DataFrame, mean: pd.DataFrame, game: Game, title: str) 
     )
     _benchmarks(along, by_story, mean, game)
     feature = textwrap.fill(next(iter(game.feature_labels.values())), 48)
-    along.set(xlabel=feature, ylabel=game.action_label, ylim=(-0.04, 1.04))
+    along.set(xlabel=feature, ylabel=textwrap.fill(game.action_label, 30), ylim=(-0.04, 1.04))
     if (mean["feature"] % 1 == 0).all():
         along.set_xticks(mean["feature"])
     by_story.set_xticks(range(len(stories)), stories, rotation=45, ha="right")

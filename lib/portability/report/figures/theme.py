@@ -1,5 +1,6 @@
 """The look that all figures share, and how they are saved."""
 
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +67,17 @@ def mark_simulated(figure: Figure) -> None:
         figure.axes[0].set_title("Simulated data", loc="right")
 
 
+def _wrap_upright_labels(figure: Figure) -> None:
+    """The layout makes room for a label's lines, but lets a long one run off the top of the page."""
+    letters = int(11 * figure.get_figheight())
+    for axes in figure.axes:
+        lines = axes.get_ylabel().splitlines()
+        axes.yaxis.label.set_text("\n".join(textwrap.fill(line, letters) for line in lines))
+
+
 def save(figure: Figure, folder: Path, name: str) -> None:
     """Write `name`.png and `name`.pdf, free of dates, so that the same figure gives the same bytes."""
+    _wrap_upright_labels(figure)
     with files.replacing(folder / f"{name}.png") as draft:
         figure.savefig(draft, dpi=200, metadata={"Software": None})
     with files.replacing(folder / f"{name}.pdf") as draft, mpl.rc_context({"pdf.fonttype": 42}):

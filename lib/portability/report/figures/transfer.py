@@ -121,7 +121,8 @@ def targets(table: pd.DataFrame) -> Figure:
     """`Analysis.targets()`: each framing's TV as the target, over its noise floor."""
     table = table.sort_values("tv", ascending=False, kind="stable")
     rows = np.arange(len(table))
-    figure, axes = new_figure(min(1.3 + 0.2 * len(table), 11))
+    lines = max(len(words(name).splitlines()) for name in table["framing"])
+    figure, axes = new_figure(min(1.3 + 0.14 * lines * len(table), 11))
     if table["noise_floor"].gt(0).any():
         axes.barh(rows, table["noise_floor"], 0.7, color=FLOOR, linewidth=0, label="noise floor")
     axes.plot(table["tv"], rows, "o", color=BLUE, label="framing as the target", clip_on=False)
