@@ -66,8 +66,31 @@ def test_answer_only_is_portable_in_no_game(direct):
     assert all(f"{tv.min():.2f} to {tv.max():.2f}" in text for text in (ABSTRACT, README))
     assert tv.idxmin() == "beauty_contest" and set(tv.nlargest(2).index) == {"lottery", "normal_form"}
     assert f"{tv['normal_form']:.2f} in the normal-form game and {tv['lottery']:.2f} in the" in RESULTS
-    assert f"over {int(100 * direct['usable_share'].min())}% of the model's probability" in RESULTS
+    assert f"over {int(100 * direct['usable_share'].min())}% of either model's probability" in RESULTS
     assert (direct["framing_sd"] > direct["payoff_sd"]).all() and direct["payoff_sd"].max() < 0.06
+
+
+def test_granite_is_less_portable_still_and_surer_of_its_answers(direct):
+    studies = replace(DIRECT, model=GRANITE, precision="float32"), DIRECT
+    granite = studies[0].estimate().set_index("game", drop=False)
+    tv = granite["tv"]
+    assert verdicts(granite) == ["Not portable"] * 7 and (tv > direct["tv"]).all()
+    assert all(f"{tv.min():.2f} to {tv.max():.2f}" in text for text in (ABSTRACT, RESULTS, README))
+    assert granite["usable_share"].min() > direct["usable_share"].min()
+    assert (granite["framing_sd"] > granite["payoff_sd"]).all() and granite["payoff_sd"].max() < 0.06
+    assert granite.query("keystrokes_tv > tv / 2").index.tolist() == ["dictator", "ultimatum"]
+    higher = compare({game: [each.analysis(game) for each in studies] for game in DIRECT.games})
+    assert len(higher.query("difference > 0 and p_holm <= 0.05")) == 7
+    rows = [each.decisions() for each in studies]
+    top = (each.groupby(["game", "framing", "point"])["probability"].max().mean() for each in rows)
+    assert "holds {:.0%} of the probability on average, against {:.0%}".format(*top) in RESULTS
+    likeliest = [diagnosis.on_other_answers(each).set_index("game") for each in studies]
+    gap = likeliest[0] - likeliest[1]
+    assert (gap["likeliest answer"] < gap["as reported"]).sum() > 3
+    lottery = (each["likeliest answer"]["lottery"] for each in likeliest)
+    assert "the lottery's TVs are {:.2f} and {:.2f}".format(*lottery) in RESULTS
+    first, second = rows[0].query("choice == 'cooperate'").groupby("order")["probability"].mean()
+    assert f"{second:.0%} of the time when that option comes second, and {first:.0%} when" in RESULTS
 
 
 def test_how_much_the_same_keystrokes_explain(direct):

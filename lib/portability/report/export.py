@@ -26,6 +26,7 @@ def recorded_studies() -> list[Study]:
         Study(model=_SMOL("1.7B"), framings=12, points=8),
         smollm3,
         replace(smollm3, framings=12, points=8, draws=2, prompting=("chain-of-thought",)),
+        replace(smollm3, model=_GRANITE, precision="float32"),
     ]
 
 
