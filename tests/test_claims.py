@@ -86,9 +86,9 @@ def test_granite_is_less_portable_still_and_surer_of_its_answers(direct):
     assert "holds {:.0%} of the probability on average, against {:.0%}".format(*top) in RESULTS
     likeliest = [diagnosis.on_other_answers(each).set_index("game") for each in studies]
     gap = likeliest[0] - likeliest[1]
-    assert (gap["likeliest answer"] < gap["as reported"]).sum() > 3
+    assert (gap["likeliest answer"] < gap["as reported"]).sum() > 3 and gap["likeliest answer"].min() > 0
     lottery = (each["likeliest answer"]["lottery"] for each in likeliest)
-    assert "the lottery's TVs are {:.2f} and {:.2f}".format(*lottery) in RESULTS
+    assert "TV is {:.2f} for Granite and {:.2f} for SmolLM3".format(*lottery) in RESULTS
     first, second = rows[0].query("choice == 'cooperate'").groupby("order")["probability"].mean()
     assert f"{second:.0%} of the time when that option comes second, and {first:.0%} when" in RESULTS
 
@@ -374,6 +374,15 @@ def test_granite_does_not_repeat_the_effect_or_clearly_rank_the_attributes_alike
     assert not any(estimates(granite, view)["excludes_zero"].any() for view in ("setup", "controls"))
     _, independent = overall(estimates(granite, "setup"))
     assert independent.p < 0.1 and f"one, of {independent.estimate:.2f}, nearly is" in ALLOCATION
+    assert all(f"the {usable.mean():.0%} of its runs that were usable" in text for text in (ABSTRACT, README))
+    assert f"{1 - usable.mean():.0%} were unusable" in LIMITS
+    assert usable[granite["run"] < 20].sum() < 300 < usable.sum()
+    attributes = differences(granite, "setup")["attribute"]
+    setups = granite[usable & granite["attribute"].isin(attributes)].groupby("setup")
+    assert all(ttest_1samp(part["shift"], 0).confidence_interval().low > 0 for _, part in setups)
+    assert (
+        "{paired:.0f} paired and {independent:.0f} independent".format(**setups["flip"].sum()) in ALLOCATION
+    )
     (pair,) = agreement(pd.concat([runs, granite], ignore_index=True)).itertuples()
     chance = 1.96 / (pair.attributes - 1) ** 0.5
     assert f"is {pair.spearman:.2f}, and with eight attributes it takes {chance:.2f}" in ALLOCATION
