@@ -6,7 +6,7 @@ import torch
 
 from portability.errors import PortabilityError
 from portability.studies.games import Study
-from portability.subjects.embedded import EmbeddedModel, int8
+from portability.subjects.embedded import EmbeddedModel, bfloat16, int8
 from tests.subjects.embedded.models import ask, engine, replies, tiny
 
 CPU = torch.device("cpu")
@@ -37,6 +37,19 @@ def test_whole_numbers_are_multiplied_exactly_even_at_their_limits(device, rows,
     given = torch.tensor([1, 128, 255], dtype=torch.uint8)[torch.randint(3, (rows, width))]
     product = int8.fastest_product(torch.device(device))(weights, torch.ones(40))
     assert product(given).equal(((given.long() - 128) @ weights.long().T).float())
+
+
+@pytest.mark.parametrize("rows", [2, 20])
+@pytest.mark.parametrize("bias", [True, False])
+def test_widened_bfloat16_rounds_the_exact_sum_once(rows, bias):
+    torch.manual_seed(0)
+    layer = bfloat16.WidenedLinear(2048, 1500, bias=bias, dtype=torch.bfloat16)  # A block and a part of one.
+    given = torch.randint(-8, 9, (1, rows, 2048)).bfloat16()
+    with torch.no_grad():
+        for values in layer.parameters():
+            values.copy_(torch.randint(-8, 9, values.shape))
+        exact = given.double() @ layer.weight.double().T + (layer.bias.double() if bias else 0)
+        assert layer(given).equal(exact.bfloat16())
 
 
 @pytest.mark.parametrize("kind", ["llama", "granite", "smollm3"])

@@ -17,6 +17,7 @@ from transformers.utils import cached_file, logging
 
 from portability.errors import PortabilityError
 from portability.subjects.base import Request
+from portability.subjects.embedded.bfloat16 import widen
 from portability.subjects.embedded.codec import Codec
 from portability.subjects.embedded.engine import Engine
 from portability.subjects.embedded.int8 import Int8Linear, quantise
@@ -78,7 +79,7 @@ def _load(source: Source, device: torch.device) -> Engine:
             tokenizer, model, revision = _read(source, local_files_only=False)
         if source.precision == "int8":
             quantise(model, device)
-        model.to(device)
+        widen(model.to(device))
     except PortabilityError:
         raise
     except torch.OutOfMemoryError as error:
@@ -148,7 +149,7 @@ def _weights(source: Source) -> int | None:
 @torch.inference_mode()
 def _seconds_a_weight(precision: str) -> float:
     dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
-    plain = torch.nn.Linear(_WIDTH, 4 * _WIDTH, bias=False, dtype=dtype)
+    widen(plain := torch.nn.Linear(_WIDTH, 4 * _WIDTH, bias=False, dtype=dtype))
     layer = Int8Linear(plain, torch.device("cpu")) if precision == "int8" else plain
     times = []
     for rows in torch.ones(8, _ROWS, _WIDTH, dtype=dtype):
