@@ -42,6 +42,15 @@ def test_a_cap_holds_across_the_stages_of_a_command(name, cap, tmp_path, capsys)
             assert "Stopped at max_c" in capsys.readouterr().err
 
 
+def test_a_warning_takes_a_line_of_its_own_beside_the_progress_bar(tmp_path, capsys):
+    with Server(lambda call: FILTER if call.number < 8 else answer(call)) as server:
+        command(COMMANDS["elicit"], server, tmp_path)
+    lines = capsys.readouterr().err.splitlines()
+    warned = [line for line in lines if "content filter" in line]
+    assert warned and all(line.startswith("warning: ") for line in warned)
+    assert any("%|" in line for line in lines)
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_filtered_prompt_and_half_a_character_stop_no_command(name, tmp_path, capsys):
     with Server(lambda call: FILTER if call.number in (0, 7) else answer(call)) as server:

@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from inspect import getdoc
 from typing import NoReturn
 
+from tqdm import tqdm
+
 from portability.cli import classroom, project, studies
 from portability.errors import PortabilityError
 from portability.subjects.costs import BatchPending
@@ -36,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         command.configure(own)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+            warnings.showwarning = lambda message, *_, **__: tqdm.write(f"warning: {message}", sys.stderr)
             arguments, extra = parser.parse_known_args(argv)
             if extra:
                 commands.choices[arguments.command].error(f"unrecognised arguments: {' '.join(extra)}")
