@@ -366,6 +366,11 @@ def test_granite_does_not_repeat_the_effect_or_clearly_rank_the_attributes_alike
     usable = granite["status"] == "ok"
     assert f"Granite's {len(granite)} runs, {usable.sum()} gave" in ALLOCATION
     assert set(granite["status"]) == {"ok", "sum not 1"} and f"other {1 - usable.mean():.0%}" in ALLOCATION
+    first = granite.query("status_1 != 'ok'")
+    assert f"Of those {(~usable).sum()} runs, {len(first)} failed at the first answer" in ALLOCATION
+    assert (first["given_1"] == "0.85 and 0.825").mean() == pytest.approx(0.5, abs=0.05)
+    second = granite.query("status_2 == 'sum not 1'")["setup"].value_counts()
+    assert "in {paired} runs against {independent}".format(**second) in ALLOCATION
     (mean,), (other,) = (overall(differences(each, "setup")) for each in (granite, runs))
     assert mean.low < 0 < mean.high < other.low
     assert (
