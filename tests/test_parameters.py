@@ -1,9 +1,10 @@
 """Each kind of notebook, run under papermill with parameters that are not its defaults."""
 
 import nbformat
+import pandas as pd
 import pytest
 
-from portability import public_choices, shipped
+from portability import estimate, public_choices, shipped
 from portability.report.execution import execute
 from portability.studies.games import Study
 
@@ -63,6 +64,19 @@ def test_the_notebook_for_own_data_agrees_with_the_study_that_wrote_the_file(tmp
     assert "`mine.csv`: 60 rows, 4 framings" in text
     assert f"{study.estimate(levels=3)['divergence'].item():.4f}" in text
     assert (tmp_path / "results" / "figures" / "tv.pdf").exists()
+
+
+def test_the_notebook_for_own_data_shuffles_whole_participants(tmp_path):
+    """Each person gives one answer 30 times. Row by row, the framings would seem to differ beyond doubt."""
+    people = enumerate(zip("aaaabbbb", [0, 0, 0.5, 1, 0, 0.5, 1, 1], strict=True))
+    rows = [(who, story, x % 3, share) for who, (story, share) in people for x in range(30)]
+    table = pd.DataFrame(rows, columns=["who", "story", "x", "share"])
+    table.to_csv(tmp_path / "mine.csv", index=False)
+    columns = {"environment": "story", "action": "share", "features": "x"}
+    by_row, by_person = (estimate(table, **columns, participant=who)["p_value"][0] for who in (None, "who"))
+    assert by_row < 0.05 < by_person
+    text = said("own_data", columns | {"file": "mine.csv", "participant": "who"}, tmp_path)
+    assert f"(p = {by_person:.3f})" in text
 
 
 @pytest.mark.skipif(
