@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from statistics import fmean
 
 import nbformat
 import pandas as pd
@@ -33,6 +34,7 @@ CONDITIONS = ["answer-only", "chain-of-thought"]
 MATCHED = Study(**SUBJECT, framings=12, points=8, draws=2, prompting=CONDITIONS)
 LOTTERY = replace(MATCHED, games="lottery")
 FIRST_POINTS = replace(LOTTERY, points=4)
+THINKING = replace(LOTTERY, framings=8, points=6, prompting=[*CONDITIONS, "reasoning"])
 SECOND_MOVERS = ("ultimatum_responder", "trust_returner")
 
 public = pytest.mark.skipif(
@@ -165,6 +167,39 @@ def test_in_games_of_amounts_chain_of_thought_adds_scatter_and_no_response(match
     scatter = variance.groupby(cell[:2]).mean().pow(0.5).unstack()[CONDITIONS]
     assert (scatter["chain-of-thought"] > scatter["answer-only"]).all()
     assert "s.d. rises from {:.2f} to {:.2f}".format(*scatter.loc["dictator"]) in RESULTS
+
+
+def test_reasoning_plays_the_lottery_and_leaves_a_small_effect():
+    results = THINKING.estimate().set_index("prompting")
+    thought = results.loc["reasoning"]
+    rows = THINKING.decisions().query("choice == 'risky'")
+    rows["better"] = rows["probability"].where(rows["expected_value_gap"] > 0, 1 - rows["probability"])
+    alone, chained, reasoned = rows.groupby("prompting")["better"].mean()
+    assert (
+        f"{reasoned:.0%} of the time, against {chained:.0%} with chain of thought and {alone:.0%}" in RESULTS
+    )
+    found = f"{reasoned:.0%} of the time, and the divergence there is {thought['divergence']:.3f}"
+    assert found in ABSTRACT and found in README and f"divergence is {thought['divergence']:.3f}" in RESULTS
+    gain, loss = rows.query("prompting == 'reasoning'").groupby("outcome")["better"].mean()
+    assert gain > 0.99 and f"for gains, and {loss:.0%} of the time for losses" in RESULTS
+    pairs = {name: [THINKING.analysis(prompting=each) for each in ("reasoning", name)] for name in CONDITIONS}
+    first, second = compare(pairs).itertuples()
+    assert first.high < 0 and f"answer-only's (unadjusted p = {first.p_value:.2f})" in RESULTS
+    assert second.high > 0 and f"chain of thought's (p = {second.p_value:.2f})" in RESULTS
+    assert verdicts(results)[-1] == "Undecided"
+    assert f"remains (p = {thought['divergence_p_value']:.2f})" in RESULTS
+    assert f"upper bound of {thought['verdict_divergence_high']:.2f} is above" in RESULTS
+
+
+def test_how_long_the_thoughts_are():
+    studies = (replace(THINKING, prompting=name) for name in ("reasoning", "chain-of-thought"))
+    tokens = (fmean(reply.completion_tokens for reply in each.ask(each.requests())) for each in studies)
+    assert "average {:.0f} tokens, against {:.0f}".format(*tokens) in RESULTS
+    lost = replace(THINKING, prompting="reasoning").decisions().query("cut_short")
+    assert lost["outcome"].tolist() == ["loss"] * 3 and lost["action"].isna().all()
+    dictator = replace(THINKING, games="dictator", draws=1, prompting="reasoning")
+    cut = [reply.cut_short for reply in dictator.ask(dictator.requests())]
+    assert f"each of {len(cut)} cells once, and {sum(cut)} of the thoughts" in RESULTS
 
 
 def test_only_the_order_of_the_options_is_found():

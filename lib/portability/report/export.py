@@ -27,6 +27,7 @@ def recorded_studies() -> list[Study]:
         smollm3,
         replace(smollm3, framings=12, points=8, draws=2, prompting=("chain-of-thought",)),
         replace(smollm3, model=_GRANITE, precision="float32"),
+        replace(smollm3, games=("lottery",), framings=8, points=6, draws=2, prompting=("reasoning",)),
     ]
 
 

@@ -74,7 +74,7 @@ def headline(summary: pd.DataFrame, game: str = "game", prompting: str | None = 
         handles.append(Patch(color=FLOOR, label="noise floor"))
     if "flagged" in summary and summary["flagged"].any():
         handles.append(key("few usable answers", "o", markerfacecolor="white"))
-    figure.legend(handles=handles, loc="outside upper center", ncols=min(len(handles), 4))
+    figure.legend(handles=handles, loc="outside upper center", ncols=min(len(handles), 4), columnspacing=1)
     axes.set_xticks(range(len(names)), [words(name, max(10, 90 // len(names))) for name in names])
     axes.set(xlim=(-0.6, len(names) - 0.4), ylim=(0, 1), ylabel=TV)
     axes.grid(axis="y", color="#EEEEEE")
