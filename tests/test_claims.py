@@ -178,17 +178,21 @@ def test_reasoning_plays_the_lottery_and_leaves_a_small_effect():
     assert (
         f"{reasoned:.0%} of the time, against {chained:.0%} with chain of thought and {alone:.0%}" in RESULTS
     )
-    found = f"{reasoned:.0%} of the time, and the divergence there is {thought['divergence']:.3f}"
-    assert found in ABSTRACT and found in README and f"divergence is {thought['divergence']:.3f}" in RESULTS
+    assert all(
+        f"{reasoned:.0%} of the time, against {chained:.0%} with" in text for text in (ABSTRACT, README)
+    )
+    assert f"divergence is {thought['divergence']:.3f}" in RESULTS
     gain, loss = rows.query("prompting == 'reasoning'").groupby("outcome")["better"].mean()
     assert gain > 0.99 and f"for gains, and {loss:.0%} of the time for losses" in RESULTS
     pairs = {name: [THINKING.analysis(prompting=each) for each in ("reasoning", name)] for name in CONDITIONS}
     first, second = compare(pairs).itertuples()
-    assert first.high < 0 and f"answer-only's (unadjusted p = {first.p_value:.2f})" in RESULTS
-    assert second.high > 0 and f"chain of thought's (p = {second.p_value:.2f})" in RESULTS
-    assert verdicts(results)[-1] == "Undecided"
-    assert f"remains (p = {thought['divergence_p_value']:.2f})" in RESULTS
-    assert f"upper bound of {thought['verdict_divergence_high']:.2f} is above" in RESULTS
+    assert f"answer-only gives {first.second:.3f} and chain of thought {second.second:.3f}" in RESULTS
+    assert first.p_holm > 0.05 and f"(p = {first.p_holm:.2f} and {second.p_holm:.2f})" in RESULTS
+    assert verdicts(results)[-1] == "Undecided" and thought["p_value"] > 0.05
+    assert f"effect of the framing (p = {thought['divergence_p_value']:.2f})" in RESULTS
+    assert f"bound on the divergence is {thought['verdict_divergence_high']:.2f}" in RESULTS
+    assert f"raised the estimate to {thought['divergence_max']:.3f}" in RESULTS
+    assert results["keystrokes_tv"]["answer-only"] > results["tv"]["answer-only"]
 
 
 def test_how_long_the_thoughts_are():
