@@ -72,7 +72,7 @@ def test_the_notebook_for_own_data_shuffles_whole_participants(tmp_path):
     rows = [(who, story, x % 3, share) for who, (story, share) in people for x in range(30)]
     table = pd.DataFrame(rows, columns=["who", "story", "x", "share"])
     table.to_csv(tmp_path / "mine.csv", index=False)
-    columns = {"environment": "story", "action": "share", "features": "x"}
+    columns = {"environment": "story", "action": "share", "features": "x", "permutations": 49}
     by_row, by_person = (estimate(table, **columns, participant=who)["p_value"][0] for who in (None, "who"))
     assert by_row < 0.05 < by_person
     text = said("own_data", columns | {"file": "mine.csv", "participant": "who"}, tmp_path)
