@@ -1,7 +1,8 @@
 """bfloat16 on a processor that cannot multiply it.
 
 Hardware that can sums the products in float32, and rounds once. So widening a few rows of the weights at a
-time gives the same numbers, in the same memory, several times as fast as torch's stand-in for that hardware.
+time gives the same numbers but for the order of the sums. It takes no more memory, and is several times as
+fast as torch's stand-in for that hardware.
 """
 
 import torch

@@ -162,7 +162,7 @@ class Network:
         # Keys and values in half the bytes let twice the replies be written at once. AVX-512 reads them fast.
         wide = self.device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
         self.cache_dtype = torch.bfloat16 if precision == "int8" and wide else model.dtype
-        if is_emulated(model.dtype, self.device):
+        if is_emulated(model.dtype, self.device):  # Attention in emulated bfloat16 is some 30 times slower.
             self.cache_dtype = torch.float32
         self.config = model.config.get_text_config()
         self._accepted = set(signature(model.forward).parameters)
