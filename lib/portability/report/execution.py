@@ -22,6 +22,13 @@ from portability.studies.base import BaseStudy
 Job = tuple[Path, Mapping[str, Any]] | tuple[Path, Mapping[str, Any], str]
 """A notebook, its parameters and, if not its own, the name of the executed copy."""
 
+_KERNEL_FLAGS = (
+    "--IPKernelApp.log_level=CRITICAL",
+    "--HistoryManager.enabled=False",
+    # Kernels run side by side, and BLAS threads that wait for small matrices would spin on the others' cores.
+    "--IPKernelApp.exec_lines=__import__('os').environ.setdefault('OPENBLAS_NUM_THREADS', '1')",
+)
+
 
 def parameters(notebook: Path, study: BaseStudy, **more: Any) -> dict[str, Any]:
     """The parameters that make a notebook read the study's stored replies.
@@ -102,7 +109,8 @@ def _run(source: Path, target: Path, parameters: Mapping[str, Any], cwd: Path) -
             request_save_on_cell_execute=False,
             # papermill's own `cwd` changes the directory of the whole process.
             resources={"metadata": {"path": str(cwd)}},
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL", "--HistoryManager.enabled=False"],
+            extra_arguments=list(_KERNEL_FLAGS),
+            shutdown_kernel="immediate",  # Every file is closed by then, and unloading the modules is slow.
         )
     except papermill.PapermillExecutionError as error:
         return error
