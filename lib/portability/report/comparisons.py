@@ -8,7 +8,7 @@ from portability.estimation.comparison import compare, pooled
 from portability.estimation.inference import ALPHA
 from portability.report import notebook
 from portability.report.figures.diagnosis import paired_comparison
-from portability.report.words import count_games, listed, p_is
+from portability.report.words import count_games, interval, listed, p_is
 from portability.studies.games import Study
 
 
@@ -60,7 +60,7 @@ def _on_average(mean: dict[str, float]) -> str:
         return ""
     return (
         f" In one pooled test, the mean difference over {mean['pooled']} games is {mean['difference']:+z.3f}"
-        f" (95% interval {mean['low']:+z.3f} to {mean['high']:+z.3f}, {p_is(mean['p_value'])})."
+        f" ({interval(mean['low'], mean['high'])}, {p_is(mean['p_value'])})."
     )
 
 

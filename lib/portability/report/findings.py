@@ -9,7 +9,7 @@ import pandas as pd
 from portability.estimation.analysis import Analysis
 from portability.framings.document import package_yaml
 from portability.report.verdict import verdict
-from portability.report.words import p_is
+from portability.report.words import interval, p_is
 from portability.studies.allocation.advice import FAULTS, OK, UNFINISHED
 from portability.studies.allocation.design import ALL, SETUPS
 from portability.studies.allocation.estimands import (
@@ -78,7 +78,7 @@ def model_agreement(runs: pd.DataFrame) -> Finding:
 
 def in_words(row: pd.Series) -> str:
     """An estimate with its interval."""
-    spread = row["note"] if pd.isna(row["low"]) else f"95% interval {row['low']:+z.3f} to {row['high']:+z.3f}"
+    spread = row["note"] if pd.isna(row["low"]) else interval(row["low"], row["high"])
     return f"{row['estimate']:+z.3f} ({spread})"
 
 

@@ -12,7 +12,7 @@ from portability.estimation.inference import ALPHA
 from portability.games import BUILT_IN
 from portability.report import allocation, findings, latex, notebook, page, preferences, results
 from portability.report.figures.transfer import by_model
-from portability.report.words import listed, number, p_is
+from portability.report.words import interval, listed, number, p_is
 from portability.studies.allocation.design import ALL
 from portability.studies.allocation.estimands import differences
 from portability.studies.comparison import Comparison
@@ -62,10 +62,11 @@ def _contrast(row: dict[Any, Any]) -> str:
     other = row["against"] if row["against"] != row["model"] else row["against_prompting"]
     return (
         "{model}, {prompting}: the framing divergence is {side} that of {other} ({difference:+z.3f}"
-        " {games}, 95% interval {low:+z.3f} to {high:+z.3f}, adjusted {p})."
+        " {games}, {interval}, adjusted {p})."
     ).format(
         side=side if row["p_holm"] <= ALPHA else "not clearly different from",
         other=other,
+        interval=interval(row["low"], row["high"]),
         p=p_is(row["p_holm"]),
         games=f"over {row['pooled']} games" if row["pooled"] > 1 else "in one game",
         **row,

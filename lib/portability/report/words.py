@@ -31,6 +31,16 @@ def number(value: Any, digits: int = 3) -> str:
     return "–" if pd.isna(value) else f"{round(value, digits) + 0.0:.{digits}f}"
 
 
+def interval(low: float, high: float) -> str:
+    """The 95% interval of a difference. An end near 0 gets more decimals, to show which side it is on."""
+
+    def end(value: float) -> str:
+        digits = next((digits for digits in range(3, 7) if round(value, digits)), 3)
+        return f"{value:+z.{digits}f}"
+
+    return f"95% interval {end(low)} to {end(high)}"
+
+
 def p_is(value: float) -> str:
     """A p-value for a sentence. It is never rounded to 0."""
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
