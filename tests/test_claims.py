@@ -201,9 +201,26 @@ def test_how_long_the_thoughts_are():
     assert "average {:.0f} tokens, against {:.0f}".format(*tokens) in RESULTS
     lost = replace(THINKING, prompting="reasoning").decisions().query("cut_short")
     assert lost["outcome"].tolist() == ["loss"] * 3 and lost["action"].isna().all()
-    dictator = replace(THINKING, games="dictator", draws=1, prompting="reasoning")
-    cut = [reply.cut_short for reply in dictator.ask(dictator.requests())]
-    assert f"each of {len(cut)} cells once, and {sum(cut)} of the thoughts" in RESULTS
+
+
+def test_half_of_the_dictators_thoughts_are_unfinished_and_the_rest_show_little():
+    dictator = replace(THINKING, games="dictator", prompting="reasoning")
+    rows = dictator.decisions().eval("given = action * probability")
+    thoughts = rows.groupby(["framing", "point", "draw"]).agg({"cut_short": "first", "given": "sum"})
+    cut, given = thoughts["cut_short"], thoughts.query("not cut_short")["given"]
+    assert cut.mean() == 0.5 and f"{cut.sum()} of the {len(cut)} thoughts reached the limit" in RESULTS
+    assert cut.groupby("framing").all().sum() == 1
+    twice = ~cut.groupby(["framing", "point"]).any()
+    assert f"only {twice.sum()} of the {len(twice)} cells" in RESULTS
+    assert (
+        f"{(given < 0.05).sum()} end in giving under 5% of the money, and {(given > 0.95).sum()}" in RESULTS
+    )
+    (found,) = dictator.estimate().itertuples()
+    assert f"TV is {found.tv:.2f} over a floor of {found.noise_floor:.2f}" in RESULTS
+    assert f"The divergence is {found.divergence:.2f}, but" in RESULTS
+    assert found.divergence_min <= 0 and f"anywhere from 0 to {found.divergence_max:.2f}" in RESULTS
+    assert found.targets == 7 and verdicts(dictator.estimate()) == ["Undecided"]
+    assert found.flagged and found.payoff_p_value > 0.05
 
 
 def test_only_the_order_of_the_options_is_found():
@@ -376,7 +393,9 @@ def test_a_visible_answer_adds_to_the_shift_over_all_attributes_and_for_none_alo
     (mean,) = overall(table)
     assert f"is {mean.estimate:.2f} larger" in ALLOCATION
     assert f"from {mean.low:.2f} to {mean.high:.2f}" in ALLOCATION
-    assert all(f"by {mean.estimate:.2f} more in probability" in text for text in (ABSTRACT, README))
+    shown, hidden = overall(estimates(runs, "setup"))
+    assert shown.excludes_zero and not hidden.excludes_zero
+    assert all(f"by {shown.estimate:.2f} in probability when" in text for text in (ABSTRACT, README))
     paired, independent = overall(estimates(runs, "setup", "flip"))
     assert f"{paired.estimate:.0%} of paired runs, and in {independent.estimate:.0%} of" in ALLOCATION
     own = runs[runs["attribute"].isin(table["attribute"])].query("setup == 'paired'")
