@@ -75,6 +75,8 @@ class VariedWording(Wording):
         if "actions" in self.script:
             self._crossed["order"] = tuple(f"{action} first" for action in self.script["actions"])
         self.factors = {"story": tuple(self.script["stories"]), **self._crossed, **_MARKS}
+        self._best_ties: dict[int, list[int]] = {}
+        """By seed, the order that breaks ties. It is slow to find, and the same for every count."""
 
     @cached_property
     def every_framing(self) -> list[Framing]:
@@ -105,8 +107,9 @@ class VariedWording(Wording):
             picks = self._pick(pool, min(_BALANCED_AT[-1], len(pool)))
             return sum(int(self._overlap[np.ix_(picks[:n], picks[:n])].sum()) for n in _BALANCED_AT)
 
-        best = min(map(shuffled, range(_TRIES)), key=imbalance)
-        return [self.every_framing[pick] for pick in self._pick(best, count)]
+        if seed not in self._best_ties:
+            self._best_ties[seed] = min(map(shuffled, range(_TRIES)), key=imbalance)
+        return [self.every_framing[pick] for pick in self._pick(self._best_ties[seed], count)]
 
     @cached_property
     def _overlap(self) -> np.ndarray:
