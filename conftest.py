@@ -22,6 +22,16 @@ def pytest_configure(config):
     nbval.kernel.KernelManager = lambda **given: manager(**given, **kernel_address(folder.name))
 
 
+@pytest.fixture
+def steady_seeds(monkeypatch):
+    """A seed hashes the subject's folder or port, which are new in each run. Take a fixed subject's."""
+    from portability.subjects.base import Subject
+    from portability.subjects.embedded import EmbeddedModel
+
+    seed, fixed = Subject.seed, EmbeddedModel("some/model")
+    monkeypatch.setattr(Subject, "seed", lambda _, request: seed(fixed, request))
+
+
 def pytest_collection_modifyitems(items):
     from portability.report.build import without_data
 

@@ -8,6 +8,8 @@ import pytest
 from portability.cli import main
 from tests.support.server import Server, completion, error, tool_call
 
+pytestmark = pytest.mark.usefixtures("steady_seeds")
+
 GAME = "--games dictator --points 4"
 COMMANDS = {
     "elicit": f"elicit {GAME} --framings 2 --draws 2 --history",

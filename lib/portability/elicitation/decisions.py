@@ -94,7 +94,8 @@ def decision_table(model: str, answered: Iterable[Answered]) -> pd.DataFrame:
     if misplaced:
         warnings.warn(
             f"{misplaced:,} replies of {model} have no text. Their words are all in the reasoning field, "
-            "which does not end with a marked answer. Check the server's reasoning parser and chat template.",
+            "which does not end with a marked answer. Either the model stopped without closing its thought, "
+            "or the server's reasoning parser or chat template is wrong.",
             PortabilityWarning,
             stacklevel=2,
         )

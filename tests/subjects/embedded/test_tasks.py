@@ -44,6 +44,11 @@ def test_replies_do_not_depend_on_batching(llama, monkeypatch, other_way):
         assert first.probabilities == pytest.approx(second.probabilities, abs=1e-5)
 
 
+def test_these_tests_draw_the_same_in_any_folder(llama, tmp_path):
+    requests = thoughts()[:4]
+    assert replies(tiny(tmp_path), requests) == replies(llama, requests)
+
+
 def test_reasoning_stops_at_the_models_own_mark(llama, monkeypatch):
     script = iter(engine(llama).codec.encode("<s>Hm.\n\nAnswer: Y, not this")[1:])
     monkeypatch.setattr("portability.subjects.embedded.tasks.sample", lambda *_: next(script))

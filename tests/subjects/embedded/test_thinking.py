@@ -31,8 +31,8 @@ def thinker(request, tmp_path):
     return tiny(tmp_path / "model", template=real_template(request.param), max_position_embeddings=4096)
 
 
-def script(monkeypatch, subject, text):
-    tokens = iter(engine(subject).codec.encode(f"<s>{text}</s>")[1:])
+def script(monkeypatch, subject, text, times=1):
+    tokens = iter(engine(subject).codec.encode(f"<s>{text}</s>")[1:] * times)
     monkeypatch.setattr("portability.subjects.embedded.tasks.sample", lambda *_: next(tokens))
 
 
@@ -77,10 +77,20 @@ def test_the_thought_is_stored_apart_and_the_answer_scored_after_it(thinker, mon
     assert sum(reply.probabilities.values()) == pytest.approx(1, abs=1e-5)
 
 
-def test_a_thought_at_its_limit_is_flagged_and_gives_no_decision(thinker, tmp_path):
+def test_a_thought_at_its_limit_is_flagged_and_gives_no_decision(thinker, tmp_path, monkeypatch):
+    script(monkeypatch, thinker, "<think>Hm, hm, hm")
     table = Study(model=thinker, prompting="reasoning", max_tokens=3, out=tmp_path, **DESIGN).decisions()
     assert set(table["status"]) == {"truncated"}
     assert table["cut_short"].all() and table["action"].isna().all()
+
+
+def test_a_thought_that_the_model_leaves_open_gives_no_decision(thinker, tmp_path, monkeypatch):
+    script(monkeypatch, thinker, "<think>Hm.", times=2)
+    monkeypatch.setattr("portability.subjects.embedded.engine.MOST_TASKS", 1)
+    with pytest.warns(PortabilityWarning, match="2 replies .* without closing its thought"):
+        table = Study(model=thinker, prompting="reasoning", out=tmp_path, **DESIGN).decisions()
+    assert list(table["status"]) == ["no answer"] * 2
+    assert not table["cut_short"].any() and table["action"].isna().all()
 
 
 def test_a_model_with_no_switch_is_refused_before_anything_is_stored(llama, tmp_path):

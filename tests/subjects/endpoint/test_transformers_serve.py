@@ -19,6 +19,7 @@ pytestmark = [
         not all(map(find_spec, ("torch", "transformers", "fastapi", "uvicorn"))),
         reason="needs the embedded and test extras",
     ),
+    pytest.mark.usefixtures("steady_seeds"),
     pytest.mark.filterwarnings("ignore:.*truncated at the token limit"),
 ]
 
