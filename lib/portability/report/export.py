@@ -19,7 +19,6 @@ _GRANITE = "ibm-granite/granite-3.3-2b-instruct"
 def recorded_studies() -> list[Study]:
     """The designs at which `data/replies` holds first movers' games in full."""
     smollm3 = Study(model=_SMOLLM3, precision="int8", bank="varied", framings=16, points=12)
-    reasoning = replace(smollm3, framings=8, points=6, draws=2, prompting=("reasoning",))
     return [
         Study(model=_SMOL("360M"), framings=24, points=24),
         Study(model=_SMOL("360M"), framings=12, points=8, draws=2, prompting="chain-of-thought"),
@@ -28,7 +27,7 @@ def recorded_studies() -> list[Study]:
         smollm3,
         replace(smollm3, framings=12, points=8, draws=2, prompting=("chain-of-thought",)),
         replace(smollm3, model=_GRANITE, precision="float32"),
-        replace(reasoning, games=("lottery", "dictator")),
+        replace(smollm3, games=("lottery", "dictator"), framings=8, points=6, draws=2, prompting="reasoning"),
     ]
 
 
