@@ -31,6 +31,8 @@ def test_five_suspects_have_one_fault_each(seed):
         material.recorded_runs,
         material.reasoned_lottery,
         lambda seed: material.recorded("dictator", seed),
+        lambda seed: material.recorded("dictator", seed, plays=True),
+        lambda seed: material.recorded_runs(seed, plays=True),
         lambda seed: material.mystery_subjects(seed)["P"],
     ],
 )
@@ -50,6 +52,22 @@ def test_every_student_gets_a_subject_that_follows_expected_value(seed):
     assert table.groupby(["framing", "point"])["probability"].sum().tolist() == pytest.approx([1] * 6 * 8)
     gambles = table.query("action == 1")
     assert gambles["probability"].corr(gambles["expected_value_gap"]) > 0.3
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_students_real_runs_bear_out_the_model_answer(seed):
+    runs = material.recorded_runs(seed, plays=True)
+    shifts = (runs["b_2"] - runs["b_1"]).where(runs["status"] == "ok")
+    paired, independent = (shifts[runs["setup"] == setup] for setup in ("paired", "independent"))
+    assert paired.mean() > 0.05 and abs(independent.mean()) < 0.025
+    assert 0.05 < shifts.isna().mean() < 0.15
+    assert paired.fillna(-1).mean() < independent.fillna(1).mean()
+
+
+def test_the_released_calls_keep_their_model_and_plays_gives_the_larger_one():
+    for plays, model in [({}, "SmolLM2-360M-Instruct"), ({"plays": True}, "SmolLM3-3B")]:
+        for table in (material.recorded("dictator", 1, **plays), material.recorded_runs(1, **plays)):
+            assert set(table["model"]) == {f"HuggingFaceTB/{model}"}
 
 
 def test_a_students_framings_are_what_is_sent_and_a_kept_amount_is_decoded(tmp_path):

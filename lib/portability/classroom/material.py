@@ -26,16 +26,12 @@ from portability.studies.games import Study
 _SETUP_CONTRAST = AllocationStudy(
     experiments=("paired", "independent", "controls"), severities=("minor",), gaps=(0.5,), max_calls=0
 )
-_REASONED = Study(
-    model="HuggingFaceTB/SmolLM3-3B",
-    precision="int8",
-    bank="varied",
-    games=("lottery",),
-    prompting=("chain-of-thought",),
-    points=8,
-    draws=2,
-    max_calls=0,
-)
+_PLAYER: dict[str, Any] = {"model": "HuggingFaceTB/SmolLM3-3B", "precision": "int8"}
+_DESIGNS: dict[str, dict[str, Any]] = {
+    "small": {},
+    "plays": {**_PLAYER, "bank": "varied", "framings": 16, "points": 12},
+    "reasons": {**_PLAYER, "bank": "varied", "prompting": "chain-of-thought", "points": 8, "draws": 2},
+}
 _RUN_COLUMNS = ["setup", "attribute", "run", "status", "b_1", "b_2"]
 _NOT_SHIPPED = (
     "Some recorded replies are missing. Restore the folder data/replies, or install the package again."
@@ -52,8 +48,8 @@ def _pick(table: pd.DataFrame, column: str, count: int, seed: int) -> pd.DataFra
 
 
 @cache
-def _recorded(game: str, reasoned: bool = False) -> pd.DataFrame:
-    study = _REASONED if reasoned else Study(games=(game,), max_calls=0)
+def _recorded(game: str, design: str) -> pd.DataFrame:
+    study = Study(games=(game,), max_calls=0, **_DESIGNS[design])
     table, wording = study.decisions(ask=False), study.wordings[game]
     if table.groupby(["framing", "point", "draw"]).ngroups < len(study.requests()):
         raise PortabilityError(_NOT_SHIPPED)
@@ -62,9 +58,15 @@ def _recorded(game: str, reasoned: bool = False) -> pd.DataFrame:
     return cells["probability"].mean().reset_index().infer_objects()
 
 
-def recorded(game: str, seed: int, framings: int = 12, points: int = 16) -> pd.DataFrame:
-    """SmolLM2's decisions in some framings at some points: a row for each action, with its chance."""
-    return _pick(_pick(_recorded(game), "framing", framings, seed), "point", points, seed)
+def recorded(
+    game: str, seed: int, framings: int = 12, points: int = 16, *, plays: bool = False
+) -> pd.DataFrame:
+    """SmolLM2's decisions in some framings at some points: a row for each action, with its chance.
+
+    With `plays` they are SmolLM3's, answer-only on the varied bank, where it has 16 framings and 12 points.
+    """
+    table = _recorded(game, "plays" if plays else "small")
+    return _pick(_pick(table, "framing", framings, seed), "point", points, seed)
 
 
 def reasoned_lottery(seed: int, framings: int = 6) -> pd.DataFrame:
@@ -72,7 +74,7 @@ def reasoned_lottery(seed: int, framings: int = 6) -> pd.DataFrame:
 
     There are 8 points, and a chance is the mean over the cell's two replies.
     """
-    return _pick(_recorded("lottery", reasoned=True), "framing", framings, seed)
+    return _pick(_recorded("lottery", "reasons"), "framing", framings, seed)
 
 
 def suspects(seed: int) -> pd.DataFrame:
@@ -152,13 +154,14 @@ def _simulated_runs(seed: int) -> pd.DataFrame:
 
 
 @cache
-def _recorded_runs() -> pd.DataFrame:
-    table = _SETUP_CONTRAST.results(ask=False)
+def _recorded_runs(plays: bool) -> pd.DataFrame:
+    study = replace(_SETUP_CONTRAST, wording="revised", **_PLAYER) if plays else _SETUP_CONTRAST
+    table = study.results(ask=False)
     if (table["status"] == UNFINISHED).all():
         raise PortabilityError(_NOT_SHIPPED)
     return table.loc[table["status"] != UNFINISHED, ["model", *_RUN_COLUMNS]]
 
 
-def recorded_runs(seed: int) -> pd.DataFrame:
-    """Some of the real model's runs in both setups, usable or not."""
-    return _pick(_recorded_runs(), "run", 15, seed)
+def recorded_runs(seed: int, *, plays: bool = False) -> pd.DataFrame:
+    """Some of SmolLM2's runs in both setups, usable or not. With `plays`, SmolLM3's."""
+    return _pick(_recorded_runs(plays), "run", 15, seed)
