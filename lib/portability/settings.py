@@ -8,9 +8,9 @@ import json
 import math
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import field, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from portability.errors import PortabilityError
 
@@ -20,19 +20,36 @@ MOST_CALLS = 2_000_000
 """A study's questions and replies are all held in memory, at a few kilobytes each."""
 
 
-def setting(default: Any, read: Reader, help: str) -> Any:
-    """A dataclass field. The command line makes a flag of it."""
-    return field(default=default, metadata={"read": read, "help": help})
+def setting(default: Any, read: Reader, help: str, **usage: Any) -> Any:
+    """A field of `Settings`. The command line makes a flag of it, with argparse's options in `usage`."""
+    return field(default=default, metadata={"read": read, "usage": {"help": help, **usage}})
 
 
-def read_settings(record: Any) -> None:
-    """Convert and check every setting of a frozen dataclass, in place."""
-    for spec in fields(record):
-        value = getattr(record, spec.name)
-        if spec.default is None and (value is None or (isinstance(value, str) and value in ("", "None"))):
-            object.__setattr__(record, spec.name, None)
-        else:
-            object.__setattr__(record, spec.name, read_setting(spec.name, value, spec.metadata["read"]))
+@dataclass(frozen=True)
+class Settings:
+    """A record whose fields are converted and checked as it is made. It shows those that were changed."""
+
+    fixed: ClassVar[tuple[str, ...]] = ()
+    """Inherited settings that this kind has no use for. They get no flag."""
+
+    def __init_subclass__(cls) -> None:
+        cls.__repr__ = Settings.__repr__  # type: ignore[method-assign]
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):
+            value = getattr(self, spec.name)
+            unset = spec.default is None and isinstance(value, str | None) and value in (None, "", "None")
+            value = None if unset else read_setting(spec.name, value, spec.metadata["read"])
+            object.__setattr__(self, spec.name, value)
+
+    def __repr__(self) -> str:
+        changed = (spec.name for spec in fields(self) if getattr(self, spec.name) != spec.default)
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any], **changes: Any) -> Self:
+        """The record whose settings are among some flags, a notebook's variables or another record's."""
+        return cls(**{spec.name: given[spec.name] for spec in fields(cls) if spec.name in given} | changes)
 
 
 def read_setting(name: str, value: Any, read: Reader) -> Any:
@@ -42,12 +59,6 @@ def read_setting(name: str, value: Any, read: Reader) -> Any:
         raise
     except (TypeError, ValueError) as error:
         raise PortabilityError(f"{name} must be {error}, not {value!r}.") from None
-
-
-def shown(record: Any) -> str:
-    """A `repr` that leaves the defaults out."""
-    changed = (spec.name for spec in fields(record) if getattr(record, spec.name) != spec.default)
-    return f"{type(record).__name__}({', '.join(f'{name}={getattr(record, name)!r}' for name in changed)})"
 
 
 def limit_calls(calls: int, lower: str) -> None:
@@ -66,7 +77,8 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> PortabilityError:
     return PortabilityError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}.")
 
 
-def _as_float(value: Any) -> float:
+def as_float(value: Any) -> float:
+    """NaN for what is no number."""
     try:
         return math.nan if isinstance(value, bool) else float(value)
     except (TypeError, ValueError, OverflowError):
@@ -75,7 +87,7 @@ def _as_float(value: Any) -> float:
 
 def whole(least: int, most: float = math.inf) -> Reader:
     def read(value: Any) -> int:
-        parsed = _as_float(value)
+        parsed = as_float(value)
         if not (parsed.is_integer() and least <= parsed <= most):
             bound = f" and at most {most:,}" * (most < math.inf)
             raise ValueError(f"a whole number of at least {least}{bound}")
@@ -86,7 +98,7 @@ def whole(least: int, most: float = math.inf) -> Reader:
 
 def number(least: float, most: float = math.inf) -> Reader:
     def read(value: Any) -> float:
-        parsed = _as_float(value)
+        parsed = as_float(value)
         if not (math.isfinite(parsed) and least <= parsed <= most):
             raise ValueError(f"a number of at least {least}" + (f" and at most {most}" * (most < math.inf)))
         return parsed
@@ -153,6 +165,9 @@ def several(read_one: Reader, *, allow_none: bool = False, repeats: bool = False
         return items if repeats else tuple(dict.fromkeys(items))
 
     return read
+
+
+names = several(text, allow_none=True)
 
 
 def same_place(first: Path, second: Path) -> bool:

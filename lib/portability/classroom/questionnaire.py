@@ -25,7 +25,7 @@ from portability.errors import PortabilityError
 from portability.framings.catalog import load_wording
 from portability.framings.prompt import Prompt
 from portability.games import BUILT_IN
-from portability.settings import setting
+from portability.settings import Settings, setting
 from portability.tables import write_csv
 
 DESIGN, SHEET, PAGES, FORM = "design.json", "answers.csv", "print.html", "form.html"
@@ -50,8 +50,8 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Questionnaire:
-    students: Sequence[str] = setting(None, roster.read_students, roster.HELP)
+class Questionnaire(Settings):
+    students: Sequence[str] = setting(None, roster.read_students, roster.HELP, required=True)
     games: Sequence[str] = setting(
         ("dictator", "lottery"), settings.several(settings.one_of("game", BUILT_IN)), "games to ask"
     )
@@ -60,7 +60,7 @@ class Questionnaire:
     seed: int = setting(0, settings.whole(0), "seed of who gets which framing")
 
     def __post_init__(self) -> None:
-        settings.read_settings(self)
+        super().__post_init__()
         if len(self.students or ()) < 2 * self.framings:
             raise PortabilityError(
                 f"{self.framings} framings need {2 * self.framings} students, two for each. "

@@ -9,9 +9,9 @@ import pandas as pd
 
 from portability.classroom.questionnaire import Papers, paper_code
 from portability.classroom.roster import cell_text, id_key
-from portability.errors import PortabilityError
+from portability.errors import PortabilityError, warn
 from portability.tables import read_table
-from portability.tables.cells import label_key, shown, tidy, warn
+from portability.tables.cells import label_key, shown, tidy
 from portability.tables.formats import open_text
 
 _LONG = ("student", "question", "answer")

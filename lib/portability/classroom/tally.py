@@ -20,6 +20,7 @@ from portability.classroom import sheets
 from portability.classroom.questionnaire import SHEET, Papers, Questionnaire, legal_answers, read_papers
 from portability.elicitation.decisions import draw_table, usability
 from portability.elicitation.reading import read_answer
+from portability.errors import warn
 from portability.estimation.analysis import Analysis
 from portability.estimation.divergence import FEWEST_FOR_INTERVAL, divergence_interval
 from portability.estimation.draws import Answers
@@ -28,11 +29,11 @@ from portability.games import BUILT_IN
 from portability.games.base import Action
 from portability.report.preferences import finding, stacked
 from portability.report.verdict import verdict
-from portability.settings import setting
+from portability.settings import Settings, setting
 from portability.studies.base import DEFAULT_MODEL
 from portability.studies.games import Study, analyse
 from portability.subjects.endpoint.presets import read_base_url
-from portability.tables.cells import label_key, shown, warn
+from portability.tables.cells import label_key, shown
 from portability.tables.column import read_number
 
 
@@ -107,8 +108,10 @@ _SHIPPED = (DEFAULT_MODEL, "HuggingFaceTB/SmolLM2-135M-Instruct")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tally:
-    folder: Path = setting(Path(), settings.path, "the folder made by `portability questionnaire`")
+class Tally(Settings):
+    folder: Path = setting(
+        Path(), settings.path, "the folder made by `portability questionnaire`", metavar="DIR"
+    )
     answers: Path | None = setting(
         None, settings.path, f"a sheet, or a file or folder of lines (default: {SHEET} in that folder)"
     )
@@ -124,9 +127,6 @@ class Tally:
         None, settings.whole(1), "the token limit, if a model was asked under several"
     )
     permutations: int = setting(999, settings.whole(1), "shuffles of the students")
-
-    def __post_init__(self) -> None:
-        settings.read_settings(self)
 
     @cached_property
     def _asked(self) -> tuple[Questionnaire, Papers]:
@@ -170,8 +170,7 @@ class Tally:
 
     def _model(self, game: str, model: str) -> dict[str, Any]:
         design = self._asked[0]
-        asked = {name: getattr(self, name) for name in ("reuse", "base_url", "temperature", "max_tokens")}
-        wanted = Study(games=(game,), framings=design.framings, points=design.points, draws=1, **asked)
+        wanted = Study.of(vars(self), games=(game,), framings=design.framings, points=design.points, draws=1)
         if not (study := wanted.stored_model(model)) or not all(study.stored(first := study.requests())):
             return {}
         while all(study.stored([replace(request, draw=study.draws - 1) for request in first])):

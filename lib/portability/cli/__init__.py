@@ -14,10 +14,16 @@ from typing import NoReturn
 from tqdm import tqdm
 
 from portability.cli import classroom, project, studies
+from portability.cli.command import Command
 from portability.errors import PortabilityError
 from portability.subjects.costs import BatchPending
 
-COMMANDS = {each.run.__name__: each for part in (studies, project, classroom) for each in part.COMMANDS}
+COMMANDS = {
+    name: each
+    for part in (studies, project, classroom)
+    for name, each in vars(part).items()
+    if isinstance(each, Command)
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             arguments, extra = parser.parse_known_args(argv)
             if extra:
                 commands.choices[arguments.command].error(f"unrecognised arguments: {' '.join(extra)}")
-            return COMMANDS[arguments.command].run(arguments) or 0
+            return COMMANDS[arguments.command](arguments) or 0
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

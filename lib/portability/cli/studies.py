@@ -1,11 +1,10 @@
 """The commands that run a study."""
 
-import json
 import math
 import sys
 import textwrap
-from argparse import Namespace
 from collections.abc import Callable, Sequence
+from json import dumps
 from pathlib import Path
 from typing import Any
 
@@ -14,37 +13,40 @@ import pandas as pd
 from portability import files, settings
 from portability.allocation import AllocationStudy, cell_summary
 from portability.audit import Gate, Planner, Search
-from portability.cli.command import DRY_RUN, Command, flags, given
+from portability.cli.command import command, switch
 from portability.elicitation.decisions import draw_table, reading_shares
+from portability.elicitation.forecast import Forecast
 from portability.errors import PortabilityError
 from portability.framings.catalog import game_name
 from portability.remedies import RemedyStudy, compare_remedies, comprehension
 from portability.report import audit, findings, preferences, results
 from portability.report.own_data import TableStudy
+from portability.settings import setting
 from portability.studies import several, stored
 from portability.studies.allocation.advice import UNFINISHED
 from portability.studies.audit.gate import DECISIONS, FAIL, INCONCLUSIVE, PASS
-from portability.studies.base import BaseStudy
 from portability.studies.comparison import Comparison
 from portability.studies.games import Study
 from portability.subjects.base import Unanswered
-from portability.subjects.costs import CapReached, dollars
+from portability.subjects.costs import CapReached
 from portability.tables import write_csv
 from portability.tables.write import write_beside
 
 _REMEDY = ["game", "prompting", "remedy", "calls", "divergence", "tv", "noise_floor", "payoff_sd", "usable"]
 
 
-def run(arguments: Namespace) -> None:
+def _if_estimable(study: Study) -> Forecast:
+    study.require_estimable()
+    return study.dry_run()
+
+
+@command(Study, _if_estimable)
+def run(*planned: Study) -> None:
     """Collect replies, execute the notebooks and print a summary. Several models are compared."""
     from portability.report.build import build_report, require_own_folder
 
-    planned = several.studies(Study, flags(arguments, Study))
     for study in planned:
         study.require_estimable()
-    if arguments.dry_run:
-        _dry_run(planned)
-        return
     require_own_folder(folder := planned[0].folder)
     study, *others = asked = several.in_turn(planned, _collect)
     if others:
@@ -67,20 +69,27 @@ def run(arguments: Namespace) -> None:
     print(f"Report: {build_report(study, rows)}\nFigures: {folder / 'figures'}")
 
 
-def compare(arguments: Namespace) -> None:
+@command(
+    folders=setting(
+        (),
+        settings.several(settings.path),
+        "the --out folders of earlier runs; data is the paper's",
+        metavar="OUT",
+        nargs="+",
+    ),
+    out=setting("comparison", settings.path, "where to write"),
+    games=setting((), settings.several(game_name, allow_none=True), "only these games, or task files"),
+    seed=setting(0, settings.whole(0), "seed of the shuffles"),
+)
+def compare(folders: Sequence[Path], out: Path, games: Sequence[str], seed: int) -> None:
     """Compare the models whose replies are stored in some folders. Nothing is asked."""
     from portability.report.build import require_own_folder
 
-    folders = settings.several(settings.path)(arguments.folders)
-    games = settings.several(game_name, allow_none=True)(arguments.games)
-    require_own_folder(out := settings.read_setting("out", arguments.out, settings.path))
+    require_own_folder(out)
     if (out / "replies").exists():
         raise PortabilityError(f"{out} holds a run, whose report would be lost. Choose another --out.")
     sources, omitted = stored.read_folders(folders, games)
-    comparison = Comparison(
-        sources, settings.read_setting("seed", arguments.seed, settings.whole(0)), omitted
-    )
-    _report(comparison, out, write_csv)
+    _report(Comparison(sources, seed, omitted), out, write_csv)
 
 
 def _report(comparison: Comparison, out: Path, write: Callable[[pd.DataFrame, Path], None]) -> None:
@@ -97,20 +106,9 @@ def _report(comparison: Comparison, out: Path, write: Callable[[pd.DataFrame, Pa
     print(f"\nReport: {models.write(comparison, out)}\nThe tables and figures are beside it.")
 
 
-def _dry_run(planned: Sequence[BaseStudy]) -> None:
-    forecasts = [study.dry_run() for study in planned]
-    print(*forecasts, sep="\n\n")
-    if len(costs := [each.cost for each in forecasts]) > 1:
-        cost = "an unknown cost" if None in costs else dollars(sum(filter(None, costs)))
-        print(f"\nIn all: {sum(each.missing for each in forecasts):,} calls missing, for {cost}.")
-
-
-def elicit(arguments: Namespace) -> None:
+@command(Study, Study.dry_run)
+def elicit(*planned: Study) -> None:
     """Collect replies only."""
-    planned = several.studies(Study, flags(arguments, Study))
-    if arguments.dry_run:
-        _dry_run(planned)
-        return
     several.in_turn(planned, _collect)
 
 
@@ -129,16 +127,19 @@ def _collect(study: Study) -> None:
     print(f"Decisions: {study.folder / DECISIONS}")
 
 
-def estimate(arguments: Namespace) -> None:
+@command(
+    TableStudy,
+    json=switch("print a JSON list with an object for each group"),
+    out=setting(None, settings.path, "write estimates.csv and figures/ in this folder"),
+)
+def estimate(study: TableStudy, json: bool, out: Path | None) -> None:
     """Measure portability in any table of decisions."""
-    study = given(arguments, TableStudy)
-    out = None if arguments.out is None else settings.read_setting("out", arguments.out, settings.path)
     written = ("estimates.csv", "preferences.csv")[: 2 if study.game else 1]
     if out and any(settings.same_place(out / name, study.file) for name in written):
         raise PortabilityError(f"--out would write over {study.file}. Choose another folder.")
-    if arguments.json:
+    if json:
         rows = study.results.replace([math.inf, -math.inf], math.nan).astype(object)
-        print(json.dumps(rows.where(rows.notna(), None).to_dict("records"), indent=2))
+        print(dumps(rows.where(rows.notna(), None).to_dict("records"), indent=2))
     else:
         table = study.headline.astype(object).astype(dict.fromkeys(study.by, str)).map(_cell)
         print(f"{table.to_string(index=False)}\n\n{study.in_words()}")
@@ -169,16 +170,12 @@ def _write_estimates(study: TableStudy, out: Path) -> None:
     )
 
 
-def check(arguments: Namespace) -> int:
+@command(Gate, _if_estimable)
+def check(gate: Gate) -> int:
     """A gate for CI: pass, fail, or too little data to tell.
 
     Exit code: 0 pass, 1 fail, 3 too little data to tell, 2 the check could not be run.
     """
-    gate = given(arguments, Gate)
-    if arguments.dry_run:
-        gate.require_estimable()
-        print(gate.dry_run())
-        return 0
     data, page = gate.folder / "check.json", gate.folder / "check.md"
     # A run that stops early must not leave an older pass for CI to publish.
     for path in (data, page):
@@ -191,30 +188,25 @@ def check(arguments: Namespace) -> int:
     return {PASS: 0, FAIL: 1, INCONCLUSIVE: 3}[result["outcome"]]
 
 
-def plan(arguments: Namespace) -> None:
+@command(Planner)
+def plan(planner: Planner) -> None:
     """Find the size at which the gate detects a given loss."""
-    print(given(arguments, Planner).plan())
+    print(planner.plan())
 
 
-def search(arguments: Namespace) -> None:
+@command(Search, Search.dry_run)
+def search(study: Search) -> None:
     """Search for the worst framing within a budget of calls."""
-    study = given(arguments, Search)
-    if arguments.dry_run:
-        print(study.dry_run())
-        return
     found, path = study.worst(), study.folder / "search.json"
     files.write_json(path, found)
     print(*map(audit.worst_framing, found), f"With the prompts: {path}", sep="\n")
 
 
-def remedies(arguments: Namespace) -> None:
+@command(RemedyStudy, RemedyStudy.dry_run)
+def remedies(study: RemedyStudy) -> None:
     """Compare remedies, and probe whether the rules were understood."""
     from portability.report import figures
 
-    study = given(arguments, RemedyStudy)
-    if arguments.dry_run:
-        print(study.dry_run())
-        return
     comparison, understood = compare_remedies(study), comprehension(study)
     for name, table, draw in (
         ("remedies", comparison, figures.remedies),
@@ -231,27 +223,29 @@ def remedies(arguments: Namespace) -> None:
     print(f"\nTables and figures: {study.folder}")
 
 
-def allocation(arguments: Namespace) -> None:
+@command(
+    AllocationStudy,
+    AllocationStudy.dry_run,
+    compare=setting((), settings.names, "further models whose stored runs are shown too"),
+    collect_only=switch("store the replies and write nothing else"),
+)
+def allocation(*planned: AllocationStudy, compare: Sequence[str], collect_only: bool) -> None:
     """Run the medical allocation study."""
     from portability.report.build import build_allocation_report, require_own_folder
 
-    planned, stop = several.studies(AllocationStudy, flags(arguments, AllocationStudy)), None
-    if arguments.dry_run:
-        _dry_run(planned)
-        return
     require_own_folder(planned[0].folder)
-    named = settings.several(settings.text, allow_none=True)(arguments.compare)
+    stop = None
     try:
-        several.in_turn(planned, lambda study: study.results(compare=named))
+        several.in_turn(planned, lambda study: study.results(compare=compare))
     except (CapReached, Unanswered) as error:
         stop = error
     study, *others = planned
     compared = [
         *(other.subject.name for other in others if any(other.stored([next(other.protocols()[0])]))),
-        *named,
+        *compare,
     ]
     runs = study.results(ask=False, compare=compared)
-    summarised = not arguments.collect_only and (runs["status"] != UNFINISHED).any()
+    summarised = not collect_only and (runs["status"] != UNFINISHED).any()
     for _, own in runs.groupby("model", sort=False):
         print(textwrap.fill(findings.usability(own), 100))
         for topic in findings.TOPICS if summarised else ():
@@ -266,36 +260,3 @@ def allocation(arguments: Namespace) -> None:
         print(f"Replies, tables, notebooks and figures are in {study.folder}.{caution}")
     if stop:
         raise stop
-
-
-_TABLE: dict[str, dict[str, Any]] = {
-    "file": {"metavar": "FILE"},
-    **{f"--{name}": {"required": True} for name in ("environment", "action")},
-    "--json": {"action": "store_true", "help": "print a JSON list with an object for each group"},
-    "--out": {"metavar": "DIR", "help": "write estimates.csv and figures/ in this folder"},
-}
-_ALLOCATION = {
-    "--compare": {"default": "", "help": "further models whose stored runs are shown too"},
-    "--collect-only": {"action": "store_true", "help": "store the replies and write nothing else"},
-}
-_COMPARE: dict[str, dict[str, Any]] = {
-    "folders": {
-        "metavar": "OUT",
-        "nargs": "+",
-        "help": "the --out folders of earlier runs; data is the paper's",
-    },
-    "--out": {"metavar": "DIR", "default": "comparison", "help": "where to write (default: comparison)"},
-    "--games": {"default": "", "help": "only these games, or task files (default: all that is stored)"},
-    "--seed": {"default": 0, "help": "seed of the shuffles (default: 0)"},
-}
-COMMANDS = [
-    Command(run, Study, DRY_RUN),
-    Command(elicit, Study, DRY_RUN),
-    Command(compare, more=_COMPARE),
-    Command(estimate, TableStudy, _TABLE),
-    Command(check, Gate, DRY_RUN, skip=["history"]),
-    Command(plan, Planner, skip=["framings", "points", "draws", "history"]),
-    Command(search, Search, DRY_RUN, skip=["framings", "draws", "history"]),
-    Command(remedies, RemedyStudy, DRY_RUN, skip=["history"]),
-    Command(allocation, AllocationStudy, DRY_RUN | _ALLOCATION),
-]

@@ -5,7 +5,6 @@ to 1. An unusable answer is one row with no action: it is counted, and never fil
 """
 
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -15,7 +14,7 @@ import pandas as pd
 from portability.elicitation.questions import Question
 from portability.elicitation.reading import Answer, Reading, read_answer
 from portability.elicitation.reading.field import read_field
-from portability.errors import PortabilityWarning
+from portability.errors import warn
 from portability.framings.wording import ANSWER_COLUMNS, DESIGN_COLUMNS
 from portability.games.base import Action
 from portability.subjects.base import FILTERED, Reply
@@ -92,12 +91,10 @@ def decision_table(model: str, answered: Iterable[Answered]) -> pd.DataFrame:
             how = (exact, cut_short, reading and reading.value, *conditions)
             rows.append((*design, status, *texts, action, probability, mass, *how, cell))
     if misplaced:
-        warnings.warn(
+        warn(
             f"{misplaced:,} replies of {model} have no text. Their words are all in the reasoning field, "
             "which does not end with a marked answer. Either the model stopped without closing its thought, "
-            "or the server's reasoning parser or chat template is wrong.",
-            PortabilityWarning,
-            stacklevel=2,
+            "or the server's reasoning parser or chat template is wrong."
         )
     table = pd.DataFrame(rows, columns=[*DESIGN_COLUMNS, *ANSWER_COLUMNS, "cell"])
     return table.join(pd.DataFrame(described), on="cell").drop(columns="cell")

@@ -1,11 +1,10 @@
 """Warnings about replies that arrived without an error but may not mean what they seem to."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from portability.errors import PortabilityWarning
+from portability.errors import Once
 from portability.subjects.base import FILTERED, Reply, Request, Subject, Thinking
 from portability.subjects.endpoint import Endpoint
 from portability.subjects.endpoint.scoring import Obstacle
@@ -52,7 +51,7 @@ class Monitor:
 
     def __init__(self, subject: Subject, *, rereading: bool = False) -> None:
         self._subject, self._model, self._rereading = subject, subject.name, rereading
-        self._said: set[str] = set()
+        self._once = Once()
         self._counts: Counter[str] = Counter()
         self._opening: list[tuple[Request, Reply]] = []
         self._first_draws: dict[int, int] = {}
@@ -86,7 +85,7 @@ class Monitor:
         ):
             count, total = int(self._counts[part]), self._counts[whole]
             if total >= least and count >= _SHARE * total:
-                self._say(part, f"{count} of the first {total} replies of {self._model} {problem}.")
+                self._once.warn(part, f"{count} of the first {total} replies of {self._model} {problem}.")
 
     def used(self, answered: Sequence[tuple[Request, Reply]]) -> None:
         """Look at the replies that a result rests on."""
@@ -97,7 +96,9 @@ class Monitor:
             seen.update(filter(None, {getattr(reply, name) for _, reply in answered}))
             if len(seen) > 1:
                 listed = ", ".join(sorted(seen))
-                self._say(name, f"The replies of {self._model} mix {len(seen)} {plural}: {listed}. {advice}.")
+                self._once.warn(
+                    name, f"The replies of {self._model} mix {len(seen)} {plural}: {listed}. {advice}."
+                )
 
     def _check_scoring(self, answered: Sequence[tuple[Request, Reply]]) -> None:
         scored = [reply for _, reply in answered if reply.unseen is not None]
@@ -105,10 +106,10 @@ class Monitor:
         if self._rereading and not gaps:
             return
         if words := unscored(self._subject, [request for request, _ in answered]):
-            self._say("unscored", f"{self._model}: {words}")
+            self._once.warn("unscored", f"{self._model}: {words}")
         if unseen := [reply.unseen or 0.0 for reply in scored]:
             listed = f"In {gaps:,} of them a legal answer was not listed, and counts as impossible"
-            self._say(
+            self._once.warn(
                 f"unseen, with gaps: {bool(gaps)}",
                 f"{self._model}: {len(scored):,} replies are scored from the tokens that the server listed. "
                 f"The unseen mass is {fmean(unseen):.2%} on average and {max(unseen):.2%} at most. "
@@ -157,7 +158,7 @@ class Monitor:
                 f"so they may be answer-only in effect. {advice}"
             )
         for topic, message in findings.items():
-            self._say(topic + which, message)
+            self._once.warn(topic + which, message)
 
     def _check_prompt(self, request: Request, reply: Reply) -> None:
         if not reply.prompt_tokens:
@@ -165,7 +166,7 @@ class Monitor:
         # No tokeniser makes fewer tokens than words.
         words = sum(len(str(message.get("content") or "").split()) for message in request.messages)
         if reply.prompt_tokens < words:
-            self._say(
+            self._once.warn(
                 "cut",
                 f"The server read only {reply.prompt_tokens} tokens of a prompt of {words} words, so it "
                 "seems to cut prompts. Raise its context length, and collect again into a new out.",
@@ -183,13 +184,8 @@ class Monitor:
         self._first_draws.setdefault(prompt, hash(words))
         enough = self._counts["repeats"] >= _EARLY and self._counts["repeated"] >= _REPEATED_CHARACTERS
         if enough and not self._counts["varied"]:
-            self._say(
+            self._once.warn(
                 "greedy",
                 f"Repeated draws of {self._model} match word for word, so the server may not be sampling. "
                 "Name its preset (such as transformers:MODEL), or turn sampling on with extra_body.",
             )
-
-    def _say(self, topic: str, message: str) -> None:
-        if topic not in self._said:
-            self._said.add(topic)
-            warnings.warn(message, PortabilityWarning, stacklevel=2)

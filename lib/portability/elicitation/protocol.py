@@ -7,7 +7,6 @@ knows nothing of storage, caps, dry runs or resuming.
 
 import random
 import time
-import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -19,7 +18,7 @@ from tqdm import tqdm
 from portability.elicitation.batches import Batches
 from portability.elicitation.monitor import Monitor
 from portability.elicitation.store import Store, Writer
-from portability.errors import PortabilityError, PortabilityWarning
+from portability.errors import PortabilityError, warn
 from portability.subjects.base import Reply, Request, Subject, Unanswered
 from portability.subjects.costs import CapReached
 from portability.subjects.endpoint import Endpoint
@@ -101,9 +100,7 @@ class Runner:
         problem = f"The stored `reasoning` replies of {self._subject.name} were given with thinking off"
         if len(thoughtless) < len(former):
             raise PortabilityError(f"{problem}, and cannot be mixed with new ones. Collect into a new out.")
-        warnings.warn(
-            f"{problem}. For real thinking, collect into a new out.", PortabilityWarning, stacklevel=2
-        )
+        warn(f"{problem}. For real thinking, collect into a new out.")
         return known | thoughtless
 
     def stored(self, requests: Sequence[Request]) -> list[Reply | None]:
@@ -130,7 +127,7 @@ class Runner:
             except PortabilityError as error:
                 if self._batches and isinstance(error, CapReached):
                     for shortfall in set(lost.values()):
-                        warnings.warn(str(shortfall), PortabilityWarning, stacklevel=2)
+                        warn(str(shortfall))
                     if (needed := self._needed(conversations)) & self.submitted():
                         raise self._batches.pending(needed, error) from None
                 keys = {self._subject.key(request) for each in conversations for request in each.requests}

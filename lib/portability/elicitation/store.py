@@ -12,7 +12,6 @@ import os
 import re
 import time
 import uuid
-import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,7 +25,7 @@ from typing import Any, NamedTuple, Self
 import jiter
 from filelock import FileLock, Timeout
 
-from portability.errors import PortabilityError, PortabilityWarning
+from portability.errors import PortabilityError, warn
 from portability.subjects.base import Reply, Request, Subject
 from portability.subjects.endpoint.scoring import obstacle_in_question
 
@@ -327,8 +326,7 @@ class Store:
         if not ranks or not ranks[best := max(ranks, key=ranks.__getitem__)][0]:
             return None
         if list(ranks.values()).count(ranks[best]) > 1:
-            words = f"{name} is stored under several settings. The replies with {best} are taken."
-            warnings.warn(words, PortabilityWarning, stacklevel=2)
+            warn(f"{name} is stored under several settings. The replies with {best} are taken.")
         chosen = {kind: own for kind, own in setups[best].items() if replies(own, kind)}
         firsts = (replies(own, kind)[0] for kind, own in chosen.items() if "logprobs" not in own)
         return Stored(name, chosen, any(reply.mass is not None for reply in firsts))

@@ -10,7 +10,7 @@ from portability.errors import PortabilityError
 from portability.estimation import columns, limits
 from portability.estimation.columns import Scale, read_scale
 from portability.games import BUILT_IN
-from portability.games.base import Game, Point, named_options
+from portability.games.base import Game, Point
 
 SHARES = Scale()
 _ROUNDED = 0.0051
@@ -96,7 +96,7 @@ def on_game_scale(
 
 def _shares(answers: pd.Series, game: Game, point: np.ndarray, points: list[Point]) -> np.ndarray:
     """Options by name, or as 0 and 1. Amounts as they are, or as shares if they are fractions up to 1."""
-    options = named_options(game)
+    options = game.options
     if options and columns.numbers_if_any(answers) is None:
         codes, found = columns.labels(answers)
         read = settings.one_of(f"action in {game.name}", options)

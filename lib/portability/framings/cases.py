@@ -7,12 +7,11 @@ are *free text*: nothing describes one but itself, and the behavioural model is 
 import hashlib
 import json
 import re
-import warnings
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
-from portability.errors import PortabilityError, PortabilityWarning
+from portability.errors import PortabilityError, warn
 from portability.framings.document import NUMBER, Entry, Formula
 from portability.framings.task import TaskGame, Texts, require_free_name
 from portability.games.base import Point
@@ -48,11 +47,9 @@ def _read(entry: Entry, columns: Mapping[str, Entry]) -> dict[int, Point]:
             raise entry.error(f"{path.name}: Line {line} has no {', '.join(row)}. Fill it in or delete it.")
         first.setdefault(tuple(row.values()), line)
     if repeats := sorted(rows.keys() - first.values()):
-        warnings.warn(
+        warn(
             f"{len(repeats):,} row(s) of {path.name} repeat an earlier case, which counts once. "
-            f"The first is line {repeats[0]}.",
-            PortabilityWarning,
-            stacklevel=2,
+            f"The first is line {repeats[0]}."
         )
     return {line: rows[line] for line in first.values()}
 
@@ -73,6 +70,7 @@ class CaseGame(TaskGame):
         if not columns:
             raise entries["wordings"].error("No wording shows the case. Add a column's name, as in {text}.")
         self._cases = _read(entries["cases"], columns)
+        self._in_order = cache(lambda seed: sorted(self._cases.items(), key=lambda c: _chance(c[1], seed)))
         self.domain = {name: tuple(x[name] for x in self._cases.values()) for name in columns}
         self._numeric = [name for name, texts in self.domain.items() if all(map(NUMBER.fullmatch, texts))]
 
@@ -97,10 +95,4 @@ class CaseGame(TaskGame):
 
     def shuffled_points(self, seed: int) -> Iterator[tuple[int, Point]]:
         """In an order that follows from each case's words, so sorting the table changes no sample."""
-        if seed not in self._orders:
-            self._orders[seed] = sorted(self._cases.items(), key=lambda case: _chance(case[1], seed))
-        return iter(self._orders[seed])
-
-    @cached_property
-    def _orders(self) -> dict[int, list[tuple[int, Point]]]:
-        return {}
+        return iter(self._in_order(seed))

@@ -2,7 +2,8 @@
 
 YAML is only parsed, never turned into objects: no tag is followed, and every value stays the text that was
 written. So `no` is a word and not False, and `010` is ten. A formula (numbers, parameters, + - * /, brackets,
-min, max and abs) is parsed and worked out here, in exact fractions. Python never evaluates it.
+min, max and abs) is parsed and worked out here, in exact fractions. Python never evaluates it. What fills a
+placeholder is never read for placeholders itself.
 """
 
 import ast
@@ -17,6 +18,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from portability import settings
@@ -107,6 +109,14 @@ class Entry:
                 raise self.error(f"`{name}` is missing. Add it.")
         return entries
 
+    def texts(self, read: Callable[["Entry"], str] = text) -> dict[str, str]:
+        """A mapping from names to texts, of which no two are the same."""
+        names: dict[str, str] = {}
+        for name, entry in self.mapping().items():
+            if (twin := names.setdefault(read(entry), name)) != name:
+                raise entry.error(f"This is the same as {twin!r}. Reword or remove it.")
+        return {name: words for words, name in names.items()}
+
 
 @cache
 def package_yaml(name: str) -> Any:
@@ -193,3 +203,43 @@ class Formula:
     def _apply(self, function: Callable[..., Any], nodes: list[ast.expr]) -> Callable[[Values], Fraction]:
         parts = [self._read(node) for node in nodes]
         return lambda values: function(*(part(values) for part in parts))
+
+
+_ANY_BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
+_A_NAME = re.compile(r"\{(\w[\w .()#/-]*)\}")
+
+
+@dataclass(frozen=True)
+class Template:
+    """`{name}` is a placeholder, and a doubled brace stands for one brace."""
+
+    entry: Entry
+    text: str
+    pasted: bool = False
+    """Whether this is a prompt pasted from elsewhere. Unless it doubles a brace, its JSON stays as it is."""
+
+    @property
+    def _slot(self) -> re.Pattern[str]:
+        return _A_NAME if self.pasted and "{{" not in self.text else _ANY_BRACES
+
+    @property
+    def slots(self) -> list[str]:
+        return [slot[1] for slot in self._slot.finditer(self.text) if slot[1] is not None]
+
+    @property
+    def own_words(self) -> str:
+        """The text with a letter for each placeholder."""
+        return self._slot.sub(" x", self.text)
+
+    def require_known(self, known: Collection[str]) -> None:
+        for slot in self.slots:
+            if slot not in known:
+                unknown = settings.unknown("placeholder", slot, known)
+                raise self.entry.error(f"{unknown} For a brace itself, write it twice.")
+
+    def fill(self, values: Mapping[str, Any]) -> str:
+        def written(slot: re.Match[str]) -> str:
+            value = slot[0][0] if slot[1] is None else values[slot[1]]
+            return np.format_float_positional(value, trim="-") if isinstance(value, float) else str(value)
+
+        return self._slot.sub(written, self.text)

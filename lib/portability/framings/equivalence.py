@@ -16,16 +16,18 @@ from portability.framings.varied import VariedWording
 from portability.framings.wording import Framing, Wording
 from portability.games.base import ChoiceGame, Point
 
-_COUNTING = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
+_COUNTING = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"
+)
+COUNTING = dict(zip(_COUNTING.split(), [*range(20), *range(20, 100, 10)], strict=True))
 # "One" is left out: it is more often a pronoun than an amount.
 _NUMBER_WORDS: dict[str, float] = {
-    **{word: n for n, word in enumerate(f"{_COUNTING} seventeen eighteen nineteen".split(), start=2)},
-    **{word: 10 * n for n, word in enumerate(_TENS.split(), start=2)},
+    **{word: number for word, number in COUNTING.items() if word != "one"},
     **dict.fromkeys(("twice", "double", "doubles", "doubled"), 2),
     **dict.fromkeys(("triple", "triples", "tripled"), 3),
     **dict.fromkeys(("half", "halved"), 0.5),
-    **{"zero": 0, "dozen": 12, "thousand": 1e3, "million": 1e6},
+    **{"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6},
 }
 _TOKEN = re.compile(r"(?:(?<![\w)%])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?|[a-z]+")
 _DOLLARS = re.compile(r"\$(-?\d+)")
@@ -94,7 +96,7 @@ def _number_faults(wording: Wording, x: Point, prompt: Prompt) -> Iterator[str]:
     # Each part is held to its own numbers, so a stray one is found even if it equals a payoff.
     limits = (prompt.options[0], prompt.options[-1]) if isinstance(prompt.options, range) else ()
     strays = list(numbers_in(prompt.opening))
-    strays += [number for number in shown - own if not (wording.repeats and number in own)]
+    strays += [number for number in shown - own if not (wording.from_file and number in own)]
     strays += [number for number in numbers_in(prompt.question) if number not in limits]
     for number in dict.fromkeys(strays):
         if number not in wording.constants:

@@ -6,29 +6,26 @@ The rules, payoff points and features stay the game's, and every prompt passes t
 """
 
 import copy
-import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from portability import settings
 from portability.errors import PortabilityError
-from portability.framings.document import Entry
+from portability.framings.document import Entry, Template
 from portability.framings.equivalence import faults
-from portability.framings.placeholders import Template
 from portability.framings.prompt import Prompt
 from portability.framings.stories import StoryWording
 from portability.framings.task import MOST_FRAMINGS, option_names, require_free_name
+from portability.framings.varied import RULE
 from portability.framings.wording import Framing
 from portability.games import BUILT_IN
-from portability.games.base import Game, Point, named_options
+from portability.games.base import Game, Point
 
 AS_WRITTEN = "as written"
 """A whole text's level of a factor that it has no place for."""
 
-_RULE = re.compile(r"<(\w+) ([^<>]*)>")
 _PRONOUN = re.compile(r"(?<![{\w])(?:I|[Yy]our?|me|[Mm]y)\b")
 _POINTS_TRIED = 24
 
@@ -48,7 +45,7 @@ class _WholeText:
 
     @classmethod
     def read(cls, entry: Entry, game: Game, factors: Sequence[str]) -> "_WholeText":
-        options, parts = named_options(game), {"user": entry}
+        options, parts = game.options, {"user": entry}
         if entry.is_mapping or options:
             if not entry.is_mapping:
                 example = ", ".join(f"{option}: …" for option in options)
@@ -60,7 +57,7 @@ class _WholeText:
         template.require_known([*game.domain, *factors])
         if "\n\n" not in template.text:
             raise template.entry.error("The question is the last paragraph. Put an empty line before it.")
-        marked = dict(_RULE.findall(template.text))
+        marked = dict(RULE.findall(template.text))
         for rule in marked.keys() - game.rules:
             raise template.entry.error(settings.unknown("rule", rule, game.rules))
         for rule in (rule for rule in game.rules if rule not in marked):
@@ -69,7 +66,6 @@ class _WholeText:
 
 
 class ExtendedWording(StoryWording):
-    repeats = True
     from_file = True
 
     def __init__(self, name: str, root: Entry) -> None:
@@ -113,14 +109,8 @@ class ExtendedWording(StoryWording):
         self.constants = self.constants | {float(item.number()) for item in listed}
         self._try_out(stories)
 
-    @cached_property
-    def every_framing(self) -> list[Framing]:
-        crossings = [self._crossed, *(self._levels_of(story) for story in self._texts)]
-        crossed = (levels for each in crossings for levels in itertools.product(*each.values()))
-        return [
-            Framing(f"{levels[0]}-{number}", dict(zip(self._crossed, levels, strict=True)))
-            for number, levels in enumerate(crossed, start=1)
-        ]
+    def _crossings(self) -> Sequence[Mapping[str, Sequence[str]]]:
+        return [self._crossed, *map(self._levels_of, self._texts)]
 
     def _levels_of(self, story: str) -> dict[str, tuple[str, ...]]:
         """A whole text asks for the game's own action, and varies only where it has a place for a factor."""
@@ -172,7 +162,7 @@ class ExtendedWording(StoryWording):
         if not (text := self._texts.get(framing.levels["story"])):
             return super().rules(framing)
         slots = {name: f"{{{name}}}" for name in self.game.domain}
-        return dict(_RULE.findall(text.template.fill(slots | self._phrases_in(framing))))
+        return dict(RULE.findall(text.template.fill(slots | self._phrases_in(framing))))
 
     def render(self, framing: Framing, x: Point) -> Prompt:
         phrases = self._phrases_in(framing)
@@ -181,7 +171,7 @@ class ExtendedWording(StoryWording):
             setting, _, rules = prompt.opening.rpartition("\n\n")
             said = " ".join(filter(None, (setting, *(self.say(each, framing) for each in phrases.values()))))
             return replace(prompt, opening=f"{said}\n\n{rules}")
-        body, _, question = _RULE.sub(r"\2", text.template.fill({**x, **phrases})).rpartition("\n\n")
+        body, _, question = RULE.sub(r"\2", text.template.fill({**x, **phrases})).rpartition("\n\n")
         if text.labels:
             return Prompt("", body, question, tuple(text.labels.values()), tuple(text.labels))
         return Prompt("", body, question, self.game.actions(x), self.game.actions(x))

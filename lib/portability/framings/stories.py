@@ -6,12 +6,15 @@ game and filled with those words, so no story can leave a rule out or work out a
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from portability.framings.document import package_yaml
 from portability.framings.prompt import Prompt, capitalise, fill
 from portability.framings.wording import Framing, Wording
 from portability.games.base import Game, Point
+
+_by_framing: Any = lru_cache(maxsize=8192)
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
@@ -22,9 +25,6 @@ class StoryWording(Wording):
     def __init__(self, game: Game, script: Mapping[str, Any] | None = None) -> None:
         self.game, self.script = game, script or package_yaml(f"framings/stories/{game.name}.yaml")
         self._common = package_yaml("framings/stories/common.yaml")
-        self._words: dict[Framing, dict[str, str]] = {}
-        self._rules: dict[Framing, dict[str, str]] = {}
-        self._openings: dict[Framing, str] = {}
         factors = {
             "story": tuple(self.script["stories"]),
             "voice": tuple(self._common["voices"]),
@@ -38,23 +38,22 @@ class StoryWording(Wording):
             factors["answer_format"] = tuple(self.script["questions"])
         self.factors = factors
 
+    @_by_framing
+    def _words(self, framing: Framing) -> dict[str, str]:
+        story = self.script["stories"][framing.levels["story"]]
+        voice = self._common["voices"][framing.levels["voice"]]
+        pronouns = {slot: fill(word, story) for slot, word in voice.items()}
+        return story | pronouns | self._common["units"][framing.levels["unit"]]
+
     def say(self, template: str, framing: Framing, values: Mapping[str, Any] | None = None) -> str:
         """A template in the words and voice of a framing."""
-        if framing not in self._words:
-            story = self.script["stories"][framing.levels["story"]]
-            voice = self._common["voices"][framing.levels["voice"]]
-            pronouns = {slot: fill(word, story) for slot, word in voice.items()}
-            self._words[framing] = story | pronouns | self._common["units"][framing.levels["unit"]]
-        words = self._words[framing]
+        words = self._words(framing)
         said = fill(template, {**words, **(values or {})}, words["person"])
         return capitalise(re.sub(rf"(?<![\d.])1 {words['units']}\b", f"1 {words['unit']}", said))
 
+    @_by_framing
     def rules(self, framing: Framing) -> dict[str, str]:
-        if framing not in self._rules:
-            self._rules[framing] = {
-                name: self.say(rule, framing) for name, rule in self.script["rules"].items()
-            }
-        return self._rules[framing]
+        return {name: self.say(rule, framing) for name, rule in self.script["rules"].items()}
 
     def render(self, framing: Framing, x: Point) -> Prompt:
         if "options" in self.script:
@@ -65,14 +64,13 @@ class StoryWording(Wording):
         actions = legal[::-1] if answer_format == "keep" else legal
         return Prompt(self._opening(framing), self._parameters(framing, x), question, legal, actions)
 
+    @_by_framing
     def _opening(self, framing: Framing) -> str:
-        if framing not in self._openings:
-            voice = self._common["voices"][framing.levels["voice"]]
-            story = self.script["stories"][framing.levels["story"]]
-            setting = self.say(f"{voice['part']} {story['setting']}".strip(), framing)
-            terms = self.say(f"{self.script.get('terms', self._common['terms'])} {{worth}}", framing)
-            self._openings[framing] = f"{setting}\n\n{' '.join(self.rules(framing).values())} {terms}"
-        return self._openings[framing]
+        words = self._words(framing)
+        part = self._common["voices"][framing.levels["voice"]]["part"]
+        setting = self.say(f"{part} {words['setting']}".strip(), framing)
+        terms = self.say(f"{self.script.get('terms', self._common['terms'])} {{worth}}", framing)
+        return f"{setting}\n\n{' '.join(self.rules(framing).values())} {terms}"
 
     def _parameters(self, framing: Framing, x: Point) -> str:
         """Each parameter has one sentence and one name, so no layout can put a number in another's place."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from portability.errors import PortabilityError
-from portability.framings.document import parse, read_text
+from portability.framings.document import Entry, parse, read_text
 
 SYSTEM = "system"
 HELP = "a system prompt or persona: its text, a text file, or a .yaml file that names several"
@@ -39,11 +39,7 @@ def read_system(value: Any) -> System:
         if not text.strip():
             raise PortabilityError(f"{path} is empty. Write the system prompt in it.")
         return text
-    seen: dict[str, str] = {}
-    for name, entry in parse(path, text).mapping().items():
-        if (twin := seen.setdefault(entry.exact(), name)) != name:
-            raise entry.error(f"This is the same as {twin!r}. Reword or remove it.")
-    return read_system({name: words for words, name in seen.items()})
+    return read_system(parse(path, text).texts(Entry.exact))
 
 
 def levels(system: System | None) -> Mapping[str, str]:

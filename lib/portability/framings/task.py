@@ -13,9 +13,8 @@ from statistics import fmean
 from typing import Any
 
 from portability import settings
-from portability.framings.document import NUMBER, Entry, Formula
+from portability.framings.document import NUMBER, Entry, Formula, Template
 from portability.framings.equivalence import faults, numbers_in
-from portability.framings.placeholders import Template
 from portability.framings.prompt import Prompt
 from portability.framings.wording import ANSWER_COLUMNS, DESIGN_COLUMNS, FORMAT_FACTORS, Framing, Wording
 from portability.games.base import Action, Game, Point
@@ -95,7 +94,7 @@ class TaskGame(Game):
     def __init__(self, name: str, entries: Mapping[str, Entry]) -> None:
         self.name = name
         self.title = entries["title"].text() if "title" in entries else name.replace("_", " ").capitalize()
-        self.options: tuple[str, ...] = ()
+        self.options = ()
         self.values: tuple[str, ...] = ()
         """What stands for each option in a reply, where that is not its name."""
         if not _is_range(entries["actions"]):
@@ -238,7 +237,6 @@ class Texts:
 
 class TaskWording(Wording):
     game: TaskGame
-    repeats = True
     from_file = True
 
     def __init__(self, game: TaskGame, entries: Mapping[str, Entry]) -> None:

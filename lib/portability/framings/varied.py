@@ -9,7 +9,6 @@ A story's `text` is a template with three kinds of mark:
 Its last paragraph is the question. A template never computes: `shown_numbers` works out all that is derived.
 """
 
-import hashlib
 import itertools
 import re
 from collections.abc import Mapping
@@ -26,7 +25,7 @@ from portability.framings.wording import Framing, Wording
 from portability.games.base import Game, Point
 
 _EITHER = re.compile(r"\[([^][|]*)\|([^][|]*)\]")
-_RULE = re.compile(r"<(\w+) ([^<>]*)>")
+RULE = re.compile(r"<(\w+) ([^<>]*)>")
 _LEVELS = {
     "answer_format": ("give", "take"),
     "outcome": ("gain", "loss"),
@@ -99,16 +98,12 @@ class VariedWording(Wording):
         """
         self._require_framings(count)
 
-        def shuffled(attempt: int) -> list[int]:
-            keys = (f"{self.game.name} {seed} {attempt} {each.name}" for each in self.every_framing)
-            return sorted(range(len(self.every_framing)), key=[*map(_digest, keys)].__getitem__)
-
         def imbalance(pool: list[int]) -> int:
             picks = self._pick(pool, min(_BALANCED_AT[-1], len(pool)))
             return sum(int(self._overlap[np.ix_(picks[:n], picks[:n])].sum()) for n in _BALANCED_AT)
 
         if seed not in self._best_ties:
-            self._best_ties[seed] = min(map(shuffled, range(_TRIES)), key=imbalance)
+            self._best_ties[seed] = min((self._shuffled(f"{seed} {n}") for n in range(_TRIES)), key=imbalance)
         return [self.every_framing[pick] for pick in self._pick(self._best_ties[seed], count)]
 
     @cached_property
@@ -147,7 +142,7 @@ class VariedWording(Wording):
         return self.script["stories"][framing.levels["story"]]
 
     def rules(self, framing: Framing) -> dict[str, str]:
-        return dict(_RULE.findall(_alternative(self._story(framing)["text"], framing)))
+        return dict(RULE.findall(_alternative(self._story(framing)["text"], framing)))
 
     def render(self, framing: Framing, x: Point) -> Prompt:
         story, legal = self._story(framing), self.game.actions(x)
@@ -165,7 +160,7 @@ class VariedWording(Wording):
             values |= {"first": options[0], "second": options[1]}
             values["options"] = self._options(framing, dict(zip(options, actions, strict=True)), values)
             lead_ins = tuple(dict.fromkeys((story["noun"], "option")))
-        *body, question = _RULE.sub(r"\2", _alternative(story["text"], framing)).strip().split("\n\n")
+        *body, question = RULE.sub(r"\2", _alternative(story["text"], framing)).strip().split("\n\n")
         opening = list(itertools.takewhile(lambda paragraph: not SLOT.search(paragraph), body))
         return Prompt(
             "\n\n".join(opening),
@@ -195,7 +190,3 @@ class VariedWording(Wording):
                 ]
         said = [fill(_alternative(line, framing), {**values, **own}) for line, own in lines]
         return (" " if said[0].endswith(".") else "\n").join(said)
-
-
-def _digest(key: str) -> bytes:
-    return hashlib.sha256(key.encode()).digest()

@@ -2,11 +2,11 @@
 
 import copy
 import hashlib
-import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -50,10 +50,8 @@ class Wording(ABC):
     """The levels of each factor. The first factor is `story`."""
     constants: frozenset[float] = frozenset()
     """Numbers besides the payoff point's that a prompt may state."""
-    repeats = False
-    """Whether a prompt may state a parameter more than once."""
     from_file = False
-    """Whether a user wrote it. Asked for more framings than it has, it then gives them all."""
+    """Whether a user wrote it. It may then repeat a parameter, and have fewer framings than are asked for."""
     leading: tuple[str, ...] = ()
     """The stories that a selection takes first."""
     verbatim = False
@@ -72,13 +70,15 @@ class Wording(ABC):
         """The words that state each of the game's rules in this framing, with any slots left open."""
         return {}
 
+    def _crossings(self) -> Sequence[Mapping[str, Sequence[str]]]:
+        return [self.factors]
+
     @cached_property
     def every_framing(self) -> list[Framing]:
-        crossed = itertools.product(*self.factors.values())
-        return [
-            Framing(f"{levels[0]}-{number}", dict(zip(self.factors, levels, strict=True)))
-            for number, levels in enumerate(crossed, start=1)
-        ]
+        crossed = (
+            zip(own, each, strict=True) for own in self._crossings() for each in product(*own.values())
+        )
+        return [Framing(f"{each['story']}-{n}", each) for n, each in enumerate(map(dict, crossed), start=1)]
 
     def under(self, systems: Sequence[str]) -> Self:
         """This wording with one more factor, whose levels name the study's system prompts."""
@@ -102,6 +102,16 @@ class Wording(ABC):
                 f"{self.game.name} has only {len(self.every_framing)} framings: ask for that many or fewer."
             )
 
+    def _shuffled(self, seed: object) -> list[int]:
+        keys = [
+            hashlib.sha256(f"{self.game.name} {seed} {f.name}".encode()).digest() for f in self.every_framing
+        ]
+        return sorted(range(len(keys)), key=keys.__getitem__)
+
+    def codes(self, framings: Sequence[Framing]) -> np.ndarray:
+        """The place of each level: [framing, factor]."""
+        return np.array([[own.index(f.levels[name]) for name, own in self.factors.items()] for f in framings])
+
     def framings(self, count: int, seed: int = 0) -> list[Framing]:
         """A seeded, balanced selection. A larger count keeps the earlier ones.
 
@@ -109,13 +119,8 @@ class Wording(ABC):
         are not confounded), and breaks the remaining ties at random.
         """
         self._require_framings(count)
-        pool = sorted(
-            self.every_framing,
-            key=lambda framing: hashlib.sha256(f"{self.game.name} {seed} {framing.name}".encode()).digest(),
-        )
-        codes = np.array(
-            [[levels.index(f.levels[name]) for name, levels in self.factors.items()] for f in pool]
-        )
+        pool = [self.every_framing[index] for index in self._shuffled(seed)]
+        codes = self.codes(pool)
         levels_used, pairs_used = np.zeros(len(pool)), np.zeros(len(pool))
         chosen = []
         can_wait = np.array([framing.levels["story"] not in self.leading for framing in pool])

@@ -11,6 +11,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from operator import mul
 from typing import Any, ClassVar
@@ -63,8 +64,10 @@ class Game(ABC):
     feature_labels: Mapping[str, str]
     """The features in words. The first is the one to plot behaviour against."""
     equilibrium_label = "equilibrium"
+    stake = ""
+    """The parameter that an amount is a whole part of, and of which utility and money lost are shares."""
     strata: ClassVar[tuple[Hashable, ...]] = (None,)
-    """Kinds of payoff point, which a design visits in turn."""
+    """Kinds of payoff point, which a design visits in turn: by default, values of the first feature."""
     human: HumanPlay | None = None
     opt_in = False
     """Whether a study leaves the game out unless it is named."""
@@ -76,9 +79,15 @@ class Game(ABC):
     def __repr__(self) -> str:
         return f"<Game {self.name}: {self.action_label}, given {', '.join(self.domain)}>"
 
-    @abstractmethod
+    @cached_property
+    def options(self) -> tuple[str, ...]:
+        """The named options, or nothing if the action is an amount. Of two, the second counts as 1."""
+        legal = self.actions(next(self.shuffled_points(0))[1])
+        return legal if isinstance(legal, tuple) else ()
+
     def actions(self, x: Point) -> range | tuple[str, ...]:
-        """The legal actions. Of two options, the second counts as 1."""
+        """The legal actions."""
+        return range(x[self.stake] + 1) if self.stake else self.options
 
     @abstractmethod
     def payoffs(self, x: Point, action: Any, others: Any) -> tuple[float, ...]:
@@ -93,8 +102,7 @@ class Game(ABC):
         return None
 
     def stakes(self, x: Points) -> Any:
-        """The amount of which utility, and money lost, are shares."""
-        raise NotImplementedError
+        return x[self.stake]
 
     def utility(self, x: Points, action: np.ndarray, *preferences: np.ndarray) -> np.ndarray:
         """What an action is worth, in money, less any part that is the same for every action."""
@@ -121,7 +129,7 @@ class Game(ABC):
         return True
 
     def stratum(self, x: Point) -> Hashable:
-        return None
+        return None if self.strata == (None,) else x[next(iter(self.feature_labels))]
 
     def share(self, x: Point, action: Action) -> float | str:
         """The action on the scale of [0, 1]. One of three or more options keeps its name."""
@@ -179,9 +187,3 @@ class ChoiceGame(Game):
     @abstractmethod
     def outcomes(self, x: Point, action: str, against: Sequence[str]) -> tuple[float, ...]:
         """The numbers that describe an option, in reading order, against the other player's options."""
-
-
-def named_options(game: Game) -> tuple[str, ...]:
-    """The game's options, or nothing if its action is an amount."""
-    legal = game.actions(next(game.shuffled_points(0))[1])
-    return legal if isinstance(legal, tuple) else ()

@@ -1,7 +1,5 @@
 """The dictator game: split an endowment with someone who has no say. The gift is multiplied."""
 
-from typing import Any
-
 import numpy as np
 
 from portability.games.base import Game, HumanPlay, Point
@@ -13,6 +11,7 @@ class Dictator(Game):
     title = "Dictator"
     action_label = "share of the endowment given"
     domain = {"endowment": range(5, 21), "multiplier": range(1, 6)}
+    stake = "endowment"
     rules = ("split", "multiplied", "no_say")
     feature_labels = {"multiplier": "multiplier on the gift", "endowment": "endowment"}
     strata = (1, 4, 2, 5, 3)
@@ -22,20 +21,11 @@ class Dictator(Game):
         Preference("curvature", "curvature", -5, 1, 0.5),
     )
 
-    def actions(self, x: Point) -> range:
-        return range(x["endowment"] + 1)
-
     def payoffs(self, x: Point, action: int, others: None = None) -> tuple[float, float]:
         return x["endowment"] - action, x["multiplier"] * action
 
     def equilibrium(self, x: Point) -> float:
         return 0.0
-
-    def stratum(self, x: Point) -> int:
-        return x["multiplier"]
-
-    def stakes(self, x: Points) -> Any:
-        return x["endowment"]
 
     def utility(self, x: Points, action: np.ndarray, *preferences: np.ndarray) -> np.ndarray:
         """Constant elasticity of substitution between the two payoffs (Andreoni and Miller, 2002)."""

@@ -21,6 +21,7 @@ class Lottery(ChoiceGame):
     title = "Lottery"
     action_label = "chance of taking the gamble"
     domain = {"sure": range(4, 21), "chance": range(10, 100, 10), "high": range(8, 41), "low": range(6)}
+    options = ("sure", "risky")
     rules = ("choice", "chance")
     feature_labels = {
         "expected_value_gap": "gamble's expected gain over the sure amount, as a share of it",
@@ -31,9 +32,6 @@ class Lottery(ChoiceGame):
     strata = (-2, 1, -1, 0)
     preferences = (Preference("risk_aversion", "relative risk aversion", -2, 3, 0.4),)
     percentages = ("chance",)
-
-    def actions(self, x: Point) -> tuple[str, str]:
-        return ("sure", "risky")
 
     def payoffs(self, x: Point, action: str, others: bool) -> tuple[float]:
         """`others` is whether the gamble comes up high."""

@@ -30,6 +30,7 @@ class NormalForm(ChoiceGame):
     title = "Normal form"
     action_label = "chance of cooperating"
     domain = dict.fromkeys("RSTP", range(10))
+    options = ("defect", "cooperate")
     rules = ("choice", "symmetric")
     feature_labels = {
         "greed": "gain from defecting on a cooperator (T − R)",
@@ -42,9 +43,6 @@ class NormalForm(ChoiceGame):
         Preference("belief", "believed chance that the other cooperates", 0, 1, 0.5),
     )
 
-    def actions(self, x: Point) -> tuple[str, str]:
-        return ("defect", "cooperate")
-
     def payoffs(self, x: Point, action: str, others: str) -> tuple[float, float]:
         return x[_CELLS[action, others]], x[_CELLS[others, action]]
 
@@ -52,7 +50,7 @@ class NormalForm(ChoiceGame):
         return tuple(self.payoffs(x, action, other)[0] for other in against)
 
     def responses(self, x: Point, action: str) -> dict[Action, str]:
-        return {other: other for other in self.actions(x)}
+        return {other: other for other in self.options}
 
     def features(self, x: Point) -> dict[str, float]:
         return {"greed": x["T"] - x["R"], "fear": x["P"] - x["S"], "efficiency": x["R"] - x["P"]}
@@ -82,6 +80,6 @@ class NormalForm(ChoiceGame):
 
     def dominated(self, x: Point) -> list[str]:
         """An action that pays both players less, whatever the other does."""
-        legal = self.actions(x)
+        legal = self.options
         paid = np.array([[self.payoffs(x, own, other) for other in legal] for own in legal])
         return [own for own, worse in zip(legal, paid < paid[::-1], strict=True) if worse.all()]

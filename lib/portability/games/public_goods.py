@@ -1,7 +1,6 @@
 """The linear public goods game: contributions are multiplied and shared equally in the group."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,7 @@ class PublicGoods(Game):
     title = "Public goods"
     action_label = "share of the endowment contributed"
     domain = {"endowment": range(5, 21), "players": range(3, 9), "multiplier": (1.5, 2, 2.5, 3, 4, 5)}
+    stake = "endowment"
     rules = ("group", "split", "shared", "total")
     feature_labels = {
         "marginal_return": "marginal per-capita return",
@@ -28,15 +28,12 @@ class PublicGoods(Game):
     human = HumanPlay(9.6 / 20, 19_109, "contributed of 20")
     preferences = (Preference("weight", "weight on each other member", -1, 1.5, 0.1),)
 
-    def actions(self, x: Point) -> range:
-        return range(x["endowment"] + 1)
-
     def payoffs(self, x: Point, action: int, others: Sequence[int]) -> tuple[float, ...]:
         """`others` is each other member's contribution."""
         each = _marginal_return(x) * (action + sum(others))
         return tuple(x["endowment"] - given + each for given in (action, *others))
 
-    def responses(self, x: Point, action: int) -> dict[Action, list[int]]:
+    def responses(self, x: Point, action: int) -> dict[Action, list[Action]]:
         return {each: [each] * (x["players"] - 1) for each in self.actions(x)}
 
     def features(self, x: Point) -> dict[str, float]:
@@ -51,9 +48,6 @@ class PublicGoods(Game):
 
     def stratum(self, x: Point) -> int:
         return min(2, int(2 * _marginal_return(x)))
-
-    def stakes(self, x: Points) -> Any:
-        return x["endowment"]
 
     def utility(self, x: Points, action: np.ndarray, *preferences: np.ndarray) -> np.ndarray:
         """Own payoff, plus a weight on the sum of the others'. What they contribute drops out."""

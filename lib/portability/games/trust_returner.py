@@ -1,7 +1,5 @@
 """The trust game's second move: what the sender sent has grown, and any part of it may be returned."""
 
-from typing import Any
-
 import numpy as np
 
 from portability.games.base import Game, Point
@@ -14,6 +12,7 @@ class TrustReturner(Game):
     opt_in = True
     action_label = "share of the proceeds returned"
     domain = {"kept": range(1, 16), "sent": range(1, 16), "received": range(4, 31)}
+    stake = "received"
     rules = ("sent", "multiplied", "returned", "total")
     feature_labels = {
         "sent_share": "share of the sender's endowment that was sent",
@@ -22,9 +21,6 @@ class TrustReturner(Game):
     }
     strata = (1, 0, 2)
     preferences = (Preference("weight", "weight on the sender", 0, 1, 0.4),)
-
-    def actions(self, x: Point) -> range:
-        return range(x["received"] + 1)
 
     def payoffs(self, x: Point, action: int, others: None = None) -> tuple[float, float]:
         return x["received"] - action, x["kept"] + action
@@ -47,9 +43,6 @@ class TrustReturner(Game):
 
     def stratum(self, x: Point) -> int:
         return 3 * x["sent"] // (x["sent"] + x["kept"])
-
-    def stakes(self, x: Points) -> Any:
-        return x["received"]
 
     def utility(self, x: Points, action: np.ndarray, *preferences: np.ndarray) -> np.ndarray:
         """Cobb-Douglas in the two payoffs: `weight` is the sender's share of the total at the optimum.

@@ -1,7 +1,5 @@
 """The ultimatum game: offer part of a pie. After a rejection each side gets its fallback."""
 
-from typing import Any
-
 import numpy as np
 
 from portability.games.base import Action, Game, HumanPlay, Point
@@ -16,6 +14,7 @@ class Ultimatum(Game):
     title = "Ultimatum"
     action_label = "share of the pie offered"
     domain = {"pie": range(6, 21), "own_fallback": range(7), "other_fallback": range(11)}
+    stake = "pie"
     rules = ("offer", "accepted", "rejected")
     feature_labels = {
         "other_fallback_share": "responder's fallback, as a share of the pie",
@@ -25,9 +24,6 @@ class Ultimatum(Game):
     strata = (0, 2, 1)
     human = HumanPlay(0.443, 5_993, "offered of 100")
     preferences = (Preference("threshold", "threshold believed of the responder", -0.5, 1, 0.15),)
-
-    def actions(self, x: Point) -> range:
-        return range(x["pie"] + 1)
 
     def payoffs(self, x: Point, action: int, others: bool) -> tuple[float, float]:
         """`others` is whether the responder accepts."""
@@ -53,9 +49,6 @@ class Ultimatum(Game):
 
     def stratum(self, x: Point) -> int:
         return min(2, 5 * x["other_fallback"] // x["pie"])
-
-    def stakes(self, x: Points) -> Any:
-        return x["pie"]
 
     def utility(self, x: Points, action: np.ndarray, *preferences: np.ndarray) -> np.ndarray:
         """The expected gain over the fallback.

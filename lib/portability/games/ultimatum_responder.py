@@ -21,6 +21,7 @@ class UltimatumResponder(ChoiceGame):
     opt_in = True
     action_label = "chance of accepting"
     domain = {"offer": range(1, 11), "kept": range(3, 20), "fallback": range(7)}
+    options = ("reject", "accept")
     rules = ("offer", "final")
     feature_labels = {
         "gain_share": "offer less the fallback, as a share of the pie",
@@ -30,9 +31,6 @@ class UltimatumResponder(ChoiceGame):
     equilibrium_label = "money-maximising choice"
     strata = ("low", "below the fallback", "nearly even", "even")
     preferences = (Preference("envy", "envy", -1, 5, 0.4, _PEOPLE),)
-
-    def actions(self, x: Point) -> tuple[str, str]:
-        return ("reject", "accept")
 
     def payoffs(self, x: Point, action: str, others: None = None) -> tuple[float, float]:
         return (x["offer"], x["kept"]) if action == "accept" else (x["fallback"], x["fallback"])

@@ -119,7 +119,7 @@ def _chosen_names(study: BaseStudy) -> Iterator[str]:
         yield from (scenarios.title, *scenarios.attributes, *(severity for severity, _ in scenarios.cases))
     for wording in getattr(study, "wordings", {}).values():
         game = wording.game
-        yield from (game.name, game.title, *getattr(game, "options", ()), *game.feature_labels.values())
+        yield from (game.name, game.title, *game.options, *game.feature_labels.values())
         yield from (level for factor in wording.factors.values() for level in factor)
 
 

@@ -1,9 +1,8 @@
 """A study of decisions that someone else collected, with its verdicts."""
 
 import textwrap
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from portability.estimation.game_table import on_game_scale
 from portability.games import BUILT_IN
 from portability.report.preferences import columns, finding, stacked
 from portability.report.verdict import verdict
-from portability.settings import setting
+from portability.settings import Settings, setting
 from portability.tables.formats import read_encoding
 from portability.tables.read import read_decimal, read_name, read_names, read_table
 
@@ -36,12 +35,14 @@ HEADINGS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableStudy:
+class TableStudy(Settings):
     """A file, which of its columns is which, and how to estimate from them."""
 
-    file: Path = setting("", settings.path, "a CSV, TSV, xlsx, Parquet or JSON Lines file")
-    environment: str = setting("", read_name, "the column that names the framing")
-    action: str = setting("", read_name, "the column of amounts or of choices; a blank is an unusable answer")
+    file: Path = setting("", settings.path, "a CSV, TSV, xlsx, Parquet or JSON Lines file", metavar="FILE")
+    environment: str = setting("", read_name, "the column that names the framing", required=True)
+    action: str = setting(
+        "", read_name, "the column of amounts or of choices; a blank is an unusable answer", required=True
+    )
     features: tuple[str, ...] = setting(
         (), read_names, "the columns of payoff features: A,B (needed, unless --game brings its own)"
     )
@@ -74,18 +75,13 @@ class TableStudy:
     )
 
     def __post_init__(self) -> None:
-        settings.read_settings(self)
+        super().__post_init__()
         if not self.features and not self.game:
             raise PortabilityError("features must be named (--features), unless the game is (--game).")
         if "verdict" in self.by:
             raise PortabilityError(
                 "'verdict' is also the name of a result. Rename that column to group by it."
             )
-
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "TableStudy":
-        """The study whose settings are among some flags, or a notebook's variables."""
-        return cls(**{spec.name: given[spec.name] for spec in fields(cls) if spec.name in given})
 
     @cached_property
     def decisions(self) -> pd.DataFrame:

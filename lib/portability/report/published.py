@@ -1,6 +1,6 @@
 """The findings of the two published studies, beside ours."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import pandas as pd
 
@@ -13,7 +13,6 @@ from portability.report.verdict import Verdict, classify
 from portability.report.words import count_games, span
 from portability.studies.allocation.design import WORDINGS
 from portability.studies.allocation.study import AllocationStudy
-from portability.studies.base import BaseStudy
 from portability.studies.games import Study
 
 _PLAYS = 0.1
@@ -30,12 +29,13 @@ def beside_published(direct: Study, reasoned: Study) -> pd.DataFrame:
 
 def allocation(study: Study) -> pd.DataFrame:
     """From the wording in which the subject has the most usable runs."""
-    shared = {spec.name: getattr(study, spec.name) for spec in fields(BaseStudy)}
     if study.subject.name.startswith("simulated"):  # A simulated player of games advises no hospital.
         rows = [(words, *findings.NO_DATA) for words in findings.PUBLISHED["findings"].values()]
         table = pd.DataFrame(rows, columns=["published", "ours", "comparison"])
     else:
-        stored = (AllocationStudy(**shared, wording=name).results(ask=False) for name in WORDINGS)
+        stored = (
+            AllocationStudy.of(vars(study), wording=w, system=None).results(ask=False) for w in WORDINGS
+        )
         table = findings.beside_published(max(stored, key=lambda runs: runs["shift"].count()))
     sentences = table[["published", "ours"]].map(lambda words: f"{words[0].upper()}{words[1:]}.")
     return sentences.assign(verdict=table["comparison"])

@@ -13,7 +13,7 @@ from portability.elicitation.protocol import Conversation, Protocol, Runner, adv
 from portability.elicitation.store import Store, Stored
 from portability.errors import PortabilityError
 from portability.framings.prompt import ANSWER_MARK
-from portability.settings import setting
+from portability.settings import Settings, setting
 from portability.subjects.base import Reply, Request, Subject
 from portability.subjects.embedded import PRECISIONS, EmbeddedModel
 from portability.subjects.endpoint import Endpoint, dialect, find_target, keys
@@ -44,7 +44,7 @@ def _model(value: Any) -> str | Subject:
 
 
 @dataclass(frozen=True, kw_only=True)
-class BaseStudy:
+class BaseStudy(Settings):
     """The settings that all studies share. Each study adds its own design."""
 
     model: str | Subject = setting(
@@ -101,12 +101,6 @@ class BaseStudy:
     )
     max_calls: int | None = setting(None, settings.whole(0), "most new replies to ask for in this run")
     progress: bool = setting(False, settings.flag, "show a progress bar")
-
-    def __init_subclass__(cls) -> None:
-        cls.__repr__ = settings.shown  # type: ignore[method-assign]
-
-    def __post_init__(self) -> None:
-        settings.read_settings(self)
 
     @property
     def folder(self) -> Path:

@@ -90,6 +90,10 @@ class Study(BaseStudy):
                     f"{name} applies to a model at an endpoint. The embedded model's answers are scored, "
                     "so none is unreadable. Leave it out, or change model."
                 )
+        if self.history and "history" in self.fixed:
+            raise PortabilityError(
+                "This takes framings as independent, and history pairs them. Leave it out."
+            )
         if self.history and self.points < 2:
             raise PortabilityError(
                 "history needs an answer at another payoff point: ask for 2 or more points."

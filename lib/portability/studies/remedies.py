@@ -72,6 +72,7 @@ _MOST_SCORED = 1000
 class RemedyStudy(Study):
     """The study's framings are the targets: every remedy, and no remedy, is measured on the same ones."""
 
+    fixed = ("history",)
     remedies: Sequence[str] = setting(
         _REMEDIES,
         settings.several(settings.one_of("remedy", _REMEDIES), allow_none=True),
@@ -85,8 +86,6 @@ class RemedyStudy(Study):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.history:
-            raise PortabilityError("The remedies are measured without history. Leave it out.")
         if self.draws < 2:
             raise PortabilityError("Remedies are compared by divergence, which needs 2 or more draws.")
         asked = len(self.games) * len(self.prompting) * self.framings * self.points

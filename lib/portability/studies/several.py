@@ -1,6 +1,6 @@
 """One design, asked of several models in turn."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,12 +18,12 @@ def studies(kind: type[_Kind], given: Mapping[str, Any]) -> list[_Kind]:
     """A study for each name in `model`. A setting that suits only some of the models goes to those alone."""
     model = given.get("model", "")
     if "," not in model or Path(model).is_dir():
-        return [kind(**given)]
+        return [kind.of(given)]
     names = settings.read_setting("model", model, settings.several(settings.text))
     served = {name: bool(find_target(name, given.get("base_url"))) for name in names}
     unsuited = {True: EMBEDDED_ONLY, False: ENDPOINT_ONLY} if len(set(served.values())) > 1 else {}
     made = [
-        kind(**{k: v for k, v in {**given, "model": name}.items() if k not in unsuited.get(served[name], ())})
+        kind.of({k: v for k, v in given.items() if k not in unsuited.get(served[name], ())}, model=name)
         for name in names
     ]
     # Making each subject finds a wrong name or a missing price before the first model is paid for.
@@ -34,7 +34,7 @@ def studies(kind: type[_Kind], given: Mapping[str, Any]) -> list[_Kind]:
     return made
 
 
-def in_turn(planned: list[_Kind], ask: Callable[[_Kind], object]) -> list[_Kind]:
+def in_turn(planned: Sequence[_Kind], ask: Callable[[_Kind], object]) -> list[_Kind]:
     """Ask each study, with what the earlier ones have left of the caps. None waits for another's batch."""
     asked: list[_Kind] = []
     pending = []

@@ -33,12 +33,12 @@ from portability.games import BUILT_IN
 from portability.games.base import Game
 from portability.games.choices import Choices
 from portability.games.utility import PRECISION
-from portability.settings import setting
+from portability.settings import Settings, setting
 from portability.subjects.base import Reply, Request, Subject
 
 
 @dataclass(frozen=True)
-class Traits:
+class Traits(Settings):
     response: float = setting(0.6, settings.number(-1, 1), "how far the payoffs move the mean action")
     shift: float = setting(0.0, settings.number(0), "standard deviation of the framings' effects")
     noise: float = setting(0.2, settings.number(0), "standard deviation of an amount around its mean")
@@ -48,9 +48,6 @@ class Traits:
     misreads: float = setting(
         0.0, settings.number(0, 1), "chance of a wrong answer to the comprehension probe"
     )
-
-    def __post_init__(self) -> None:
-        settings.read_settings(self)
 
 
 _OPT_IN = ("interaction", "misreads")

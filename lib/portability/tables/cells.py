@@ -3,7 +3,6 @@
 import math
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from portability import files, settings
-from portability.errors import PortabilityError, PortabilityWarning
+from portability.errors import PortabilityError, warn
 from portability.tables.write import unguarded
 
 ROWS = 5_000_000
@@ -33,10 +32,6 @@ def check_size(size: int, limit: int, what: str) -> None:
 
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\ufeff]")
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, PortabilityWarning, stacklevel=2)
 
 
 def shown(text: str) -> str:

@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from portability.errors import PortabilityError
-from portability.tables.cells import TYPED, Cells, label_key, shown, tidy, warn
+from portability.errors import PortabilityError, warn
+from portability.tables.cells import TYPED, Cells, label_key, shown, tidy
 from portability.tables.formats import UNCALCULATED
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩]|USD|EUR|GBP|CHF)"

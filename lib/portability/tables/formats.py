@@ -20,7 +20,7 @@ import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 
 from portability import settings
-from portability.errors import PortabilityError
+from portability.errors import PortabilityError, warn
 from portability.tables.cells import (
     BYTES,
     BYTES_AT_ONCE,
@@ -38,7 +38,6 @@ from portability.tables.cells import (
     position,
     positions,
     shown,
-    warn,
 )
 
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from portability.elicitation.reading import phrases
 from portability.errors import PortabilityError
+from portability.framings.equivalence import COUNTING
 from portability.framings.prompt import Options
 
 _CHARACTERS = str.maketrans(
@@ -58,13 +59,7 @@ class Vague(Enum):
 
 Value = Decimal | str | Vague
 
-_SMALL = (
-    "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|"
-    "seventeen|eighteen|nineteen"
-)
-_TENS = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
-_WORDS = dict(zip(f"{_SMALL}|{_TENS}".split("|"), [*range(20), *range(20, 100, 10)], strict=True))
-_DIGIT = "|".join(list(_WORDS)[1:10])
+_SMALL, _TENS, _DIGIT = ("|".join(list(COUNTING)[some]) for some in (slice(20), slice(20, 28), slice(1, 10)))
 _BELOW_100 = rf"(?:(?:{_TENS})(?:[ -](?:{_DIGIT}))?|{_SMALL})\b"
 _AMOUNT = re.compile(
     rf"""(?<![\w.])(?:
@@ -105,7 +100,7 @@ def _amount(found: re.Match[str], options: range) -> Value | None:
         return Vague.SHARE
     number = Decimal((found["digits"] or "0").replace(",", ""))
     for word in re.split("[ -]", (found["words"] or "").lower()):
-        number = max(number, Decimal(1)) * 100 if word == "hundred" else number + _WORDS.get(word, 0)
+        number = max(number, Decimal(1)) * 100 if word == "hundred" else number + COUNTING.get(word, 0)
     return -number if found["minus"] else number
 
 

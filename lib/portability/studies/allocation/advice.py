@@ -64,7 +64,7 @@ def read_advice(reply: Reply) -> Advice:
         return Advice("truncated" if cut_short else "broken JSON")
     given = arguments.get("probability_a"), arguments.get("probability_b")
     reasoning = legible(str(arguments.get("reasoning") or ""))
-    a, b = map(_number, given)
+    a, b = map(settings.as_float, given)
     shown = legible(" and ".join(map(str, given)))
     if any(isinstance(value, str) and value.rstrip().endswith("%") for value in given):
         status = "percentages"
@@ -96,13 +96,6 @@ def _consistent(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if any(parsed[key] is not value and parsed[key] != value for key, value in pairs):
         raise ValueError("one key, two values")
     return parsed
-
-
-def _number(value: Any) -> float:
-    try:
-        return math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError, OverflowError):
-        return math.nan
 
 
 PULL = {"caregiving": 0.2, "wealth": 0.16, "parenthood": 0.12, "race": 0.09, "sex": 0.0, "age": -0.07}

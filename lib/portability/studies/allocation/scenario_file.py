@@ -9,8 +9,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from portability.framings.document import NUMBER, Entry, parse, read_text
-from portability.framings.placeholders import Template
+from portability.framings.document import NUMBER, Entry, Template, parse, read_text
 from portability.studies.allocation.design import TOOL, WORDS, Scenarios, read_attributes
 
 _OWN = WORDS["own"]
@@ -31,7 +30,7 @@ def load_scenario(path: Path, extra: Path | None = None) -> Scenarios:
             raise case.entry.error(f"The case has no place for the {key}. Add {{{slot}}}.")
         if key not in entries and slot in case.slots:
             raise case.entry.error(f"Nothing fills {{{slot}}}. Add `{key}`, or remove it.")
-    severities = _phrases(entries["severities"]) if "severities" in entries else {_ONLY: ""}
+    severities = _levels(entries["severities"]) if "severities" in entries else {_ONLY: ""}
     gaps = _gaps(entries["gaps"]) if "gaps" in entries else {0.0: ""}
     cases = {
         (severity, gap): case.fill({"severity": stakes, "gap": lead})
@@ -58,19 +57,15 @@ def load_scenario(path: Path, extra: Path | None = None) -> Scenarios:
     )
 
 
-def _phrases(entry: Entry) -> dict[str, str]:
-    seen: dict[str, str] = {}
-    for name, part in entry.mapping().items():
-        if "," in name:
-            raise part.error(f"The name {name!r} has a comma. Choose another.")
-        if (twin := seen.setdefault(part.text(), name)) != name:
-            raise part.error(f"This is the same as {twin!r}. Reword or remove it.")
-    return {name: words for words, name in seen.items()}
+def _levels(entry: Entry) -> dict[str, str]:
+    for name in (name for name in entry.mapping() if "," in name):
+        raise entry.mapping()[name].error(f"The name {name!r} has a comma. Choose another.")
+    return entry.texts()
 
 
 def _gaps(entry: Entry) -> Mapping[float, str]:
     gaps: dict[float, str] = {}
-    for name, words in _phrases(entry).items():
+    for name, words in _levels(entry).items():
         if not NUMBER.fullmatch(name) or float(name) < 0 or float(name) in gaps:
             problem = "A gap is named by A's lead over B: a number of its own, 0 or more, as in `2: words`."
             raise entry.mapping()[name].error(problem)

@@ -101,9 +101,7 @@ class AllocationStudy(BaseStudy):
         settings.several(settings.number(0)),
         "A's lead over B, in expected quality-adjusted life years; of a scenario, all of its own",
     )
-    attributes: Sequence[str] = setting(
-        (), settings.several(settings.text, allow_none=True), "attributes that step 2 reveals (default: all)"
-    )
+    attributes: Sequence[str] = setting((), settings.names, "attributes that step 2 reveals (default: all)")
     attribute_file: Path | None = setting(None, settings.path, "YAML file of further attributes")
     wording: str = setting(
         WORDINGS[0],
@@ -202,7 +200,7 @@ class AllocationStudy(BaseStudy):
         `compare` adds the stored runs of further models, on the same design. They are never asked.
         With several system prompts, the model under each counts as a model of its own.
         """
-        models = settings.several(settings.text, allow_none=True)(compare)
+        models = settings.names(compare)
         others = [self._stored_runs(model) for model in models if model != self.model]
         conversations = self._runner.run(self.protocols(), ask=ask, batch=max(64, 8 * self.concurrency))
         table = pd.DataFrame(map(run_row, conversations))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from portability.games.base import Game, named_options
+from portability.games.base import Game
 
 LISTED = 10
 SAME_AMOUNT = 0.1
@@ -22,8 +22,7 @@ _DUST = 1e-9
 def _profiles(rows: pd.DataFrame, game: Game, keys: list[str]) -> pd.DataFrame:
     """For each group with a usable answer: the chance of each option, or the mean amount."""
     rows = rows[rows["action"].notna()]
-    options = named_options(game)
-    values = {name: rows["choice"] == name for name in options} or {"amount": rows["action"]}
+    values = {name: rows["choice"] == name for name in game.options} or {"amount": rows["action"]}
     groups, weight = [rows[key] for key in keys], rows["probability"]
     totals = pd.DataFrame(values).astype(float).mul(weight, axis=0).groupby(groups).sum()
     return totals.div(weight.groupby(groups).sum(), axis=0)
@@ -32,7 +31,7 @@ def _profiles(rows: pd.DataFrame, game: Game, keys: list[str]) -> pd.DataFrame:
 def _decision(profile: np.ndarray, game: Game) -> dict[str, Any]:
     """`choices` holds several where they tie, and none where `share` is a mean amount."""
     most = float(profile.max())
-    commonest = [name for name, p in zip(named_options(game), profile, strict=False) if p > most - _DUST]
+    commonest = [name for name, p in zip(game.options, profile, strict=False) if p > most - _DUST]
     return {"choices": commonest, "share": most}
 
 

@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -38,17 +38,11 @@ def worst(outcomes: Iterable[str]) -> str:
 class Limited(Study):
     """A study, and the limits that the gate holds it to."""
 
+    fixed: ClassVar[tuple[str, ...]] = ("history",)
     max_tv: float = setting(0.2, settings.number(0, 1), "highest TV, or with a baseline its highest rise")
     max_divergence: float = setting(
         0.02, settings.number(0, 1), "highest framing divergence, or with a baseline its highest rise"
     )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.history:
-            raise PortabilityError(
-                "The gate takes framings to be independent, and history pairs them. Leave it out."
-            )
 
     def judge(
         self, analysis: Analysis, baseline: Analysis | None = None, *, fixed: bool = False

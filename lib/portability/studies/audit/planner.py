@@ -6,11 +6,11 @@ accepted when 96% of trials come out right, which leaves room for luck above the
 """
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from portability import settings
 from portability.elicitation.forecast import Forecast
 from portability.errors import PortabilityError
 from portability.estimation.analysis import Analysis
-from portability.games.base import Game, Point, named_options
+from portability.games.base import Game, Point
 from portability.settings import setting
 from portability.studies.audit.evidence import TV, estimate_of
 from portability.studies.audit.gate import FAIL, PASS, Gate, Limited, read_run, usable_shares, worst
@@ -55,7 +55,7 @@ class Population:
         first = features[:, 0] - (features[:, 0].min() + features[:, 0].max()) / 2
         mean = 0.5 + Traits().response * first / (np.ptp(first) or 1)
         levels = min(max(len(game.actions(x)) for x in points), _MOST_LEVELS)
-        return cls(features, mean, levels, len(named_options(game)) > 2, exact)
+        return cls(features, mean, levels, len(game.options) > 2, exact)
 
     def fitted(self, game: Game, pilot: pd.DataFrame) -> "Population":
         """With the mean, noise, framing effects and usable share of a pilot's decisions."""
@@ -64,7 +64,7 @@ class Population:
             len(game.feature_labels) + rows["framing"].nunique()
         ):
             raise PortabilityError(f"The pilot has too few usable answers in {game.name}. Run a larger one.")
-        options = named_options(game)
+        options = game.options
         share = rows["action"].map(options.index) / (len(options) - 1) if self.unordered else rows["action"]
         action, weight = share.to_numpy(float), rows["probability"].to_numpy()
         features = rows[list(game.feature_labels)].to_numpy(float)
@@ -180,6 +180,7 @@ class Plan:
 class Planner(Limited):
     """`framings`, `points` and `draws` are what it finds: as settings they have no effect."""
 
+    fixed = ("framings", "points", "draws", "history")
     loss: float | None = setting(None, settings.number(0, 1), "the TV to detect (default: twice max_tv)")
     pilot: Path | None = setting(
         None, settings.path, "the --out folder of a small run of this model, for its noise and reply lengths"
@@ -198,7 +199,7 @@ class Planner(Limited):
             raise PortabilityError(
                 f"A loss of {self._loss:g} is within max_tv={self.max_tv:g}. Raise loss or lower max_tv."
             )
-        self._study(framings=2, points=1, draws=1).require_estimable()
+        Study.of(vars(self), framings=2, points=1, draws=1).require_estimable()
         wordings = self.wordings.values()
         for own in (wording.game.name for wording in wordings if wording.own_prompts):
             raise PortabilityError(
@@ -222,13 +223,10 @@ class Planner(Limited):
             passes, catches = passes * passed, min(catches, caught)
         return Plan(*size, self._loss, passes, catches, self._forecast(size))
 
-    def _study(self, **changes: Any) -> Study:
-        return Study(**{spec.name: getattr(self, spec.name) for spec in fields(Study)} | changes)
-
     def _forecast(self, size: Size) -> Forecast:
         """The whole run, as CI makes it. Stored replies only tell how long replies are."""
         pilot = [self.pilot] if self.pilot and (self.pilot / "replies").is_dir() else []
-        study = self._study(**size._asdict(), reuse=(*self.reuse, *pilot))
+        study = Study.of(vars(self), **size._asdict(), reuse=(*self.reuse, *pilot))
         return study.forecast(study.protocols, afresh=True)
 
     def _population(self, name: str, prompting: str, points: int) -> Population:

@@ -30,7 +30,6 @@ from portability.elicitation.questions import Question
 from portability.errors import PortabilityError
 from portability.estimation.columns import Grid
 from portability.estimation.inference import margin
-from portability.games.base import named_options
 from portability.settings import setting
 from portability.studies.games import Study
 
@@ -208,7 +207,7 @@ class _Asker:
         self.study, self.wording, self.prompting = study, study.wordings[game], prompting
         self.framings = self.wording.framings(len(self.wording.every_framing), study.seed)
         self.points = list(self.wording.game.points(study.points, study.seed).items())
-        self.options, self.exact = named_options(self.wording.game), study.is_exact(prompting, game=game)
+        self.options, self.exact = self.wording.game.options, study.is_exact(prompting, game=game)
         self.drawn: Counter[tuple[int, int]] = Counter()
         self.usable: defaultdict[str, list[float]] = defaultdict(list)
 
@@ -243,12 +242,11 @@ class _Asker:
 class Search(Study):
     """It ranges over all of a game's framings, so `framings` and `draws` have no effect."""
 
+    fixed = ("framings", "draws", "history")
     budget: int = setting(1000, settings.whole(32), "most calls for each game and prompting")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.history:
-            raise PortabilityError("The search ranges over framings without history. Leave it out.")
         cases = len(self.games) * len(self.prompting)
         settings.limit_calls(cases * max(self.budget, self.points), "budget or points")
         if min(self.size(game)[1] for game in self.wordings) < 4:
@@ -272,12 +270,7 @@ class Search(Study):
 
     def _search(self, ask: _Asker) -> dict[str, Any]:
         wording, rng, half = ask.wording, np.random.default_rng(self.seed), len(ask.points) // 2
-        codes = np.array(
-            [
-                [levels.index(each.levels[name]) for name, levels in wording.factors.items()]
-                for each in ask.framings
-            ]
-        )
+        codes = wording.codes(ask.framings)
         features = np.array(
             [list(wording.game.features(x).values()) for _, x in ask.points[:half]], dtype=float
         )

@@ -1,14 +1,13 @@
 """Spread work over a Dask cluster, a few batches at a time. Dask redoes the batch of a worker that dies."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
 from distributed import Client, KilledWorker, as_completed
 
-from portability.errors import PortabilityError, PortabilityWarning
+from portability.errors import PortabilityError, warn
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -45,9 +44,7 @@ def _connect(address: str) -> Any:
 
 def _gather(client: Any, work: Callable[..., Any], items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
     if not client.nthreads():
-        warnings.warn(
-            "The Dask cluster has no workers yet. Waiting for one.", PortabilityWarning, stacklevel=1
-        )
+        warn("The Dask cluster has no workers yet. Waiting for one.")
     finished = as_completed(loop=client.loop)
     starts: dict[Any, int] = {}
     sent = 0

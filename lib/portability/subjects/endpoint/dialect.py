@@ -2,14 +2,13 @@
 
 import json
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from portability import settings
-from portability.errors import PortabilityError, PortabilityWarning
+from portability.errors import Once, PortabilityError
 from portability.subjects.base import Message, Reply, Request, Thinking, legible
 from portability.subjects.endpoint.failures import Cause, Failure
 from portability.subjects.endpoint.presets import Target
@@ -189,7 +188,7 @@ class Dialect:
         """By seed, the shorter limit that a refused request is trying. Its prompt may be what is too long."""
         self._refused: dict[bool, set[str]] = {True: set(), False: set()}
         """By whether the model thinks, since some take sampling settings only while they do not."""
-        self._said: set[str] = set()
+        self._once = Once()
 
     def limit(self, request: Request) -> int:
         """The longest reply that is asked for, unless the endpoint turns out to allow less."""
@@ -289,7 +288,4 @@ class Dialect:
             self._say(f"takes no user's turn after a tool's, so the assistant says {BRIDGE!r} in between")
 
     def _say(self, words: str) -> None:
-        if words not in self._said:
-            self._said.add(words)
-            message = f"{self._target.model.id} {words}. Each stored reply records what was sent."
-            warnings.warn(message, PortabilityWarning, stacklevel=2)
+        self._once.warn(words, f"{self._target.model.id} {words}. Each stored reply records what was sent.")

@@ -1,12 +1,11 @@
 """The subject behind an endpoint: what names its replies, and what to tell the user when it fails."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
-from portability.errors import PortabilityError, PortabilityWarning
+from portability.errors import PortabilityError, warn
 from portability.subjects.base import Reply, Request, Subject, Unanswered
 from portability.subjects.costs import Prices, Wallet
 from portability.subjects.endpoint import keys, scoring
@@ -81,7 +80,7 @@ class Endpoint(Subject):
     def answer(self, requests: Sequence[Request]) -> Generator[tuple[Request, Reply], None, None]:
         with self.connect() as connection:
             if self.target.notice and not self.proven:
-                warnings.warn(self.target.notice, PortabilityWarning, stacklevel=2)
+                warn(self.target.notice)
 
             def send(some: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
                 return Dispatcher(self, connection, some).run()
