@@ -18,7 +18,7 @@ from portability.report import diagnosis
 from portability.report.comparisons import describe
 from portability.report.export import recorded_allocations
 from portability.report.references import references
-from portability.studies.games import analyse
+from portability.studies.sample import analyse
 
 SECTIONS = [
     " ".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")

@@ -16,6 +16,7 @@ _MOVED = {
     **{f"plots.{name}": "report.figures" for name in _FIGURES},
     "report.design": "report.results",
     "report.pair": "report.game",
+    "report.task": "report.game",
     "tables.example": "estimation.simulation",
     "tables.study": "report.own_data",
 }

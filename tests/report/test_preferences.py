@@ -9,7 +9,7 @@ from portability.cli import main
 from portability.games import BUILT_IN
 from portability.report.figures.games import preferences as draw
 from portability.report.figures.theme import save
-from portability.report.preferences import finding, of_study, with_preferences
+from portability.report.preferences import finding, stacked, with_preferences
 from tests.support.preferences import analyse, table, truth
 
 RESPONDER = "ultimatum_responder"
@@ -18,7 +18,7 @@ RESPONDER = "ultimatum_responder"
 def test_the_sentences_and_the_figure_show_what_moved_and_what_is_unknown():
     players = [*[truth(RESPONDER)] * 3, truth(RESPONDER, envy=1.5), lambda actions: [0.5, 0.5]]
     analysis = analyse(RESPONDER, table(RESPONDER, players, draws=None))
-    said = finding(BUILT_IN[RESPONDER], analysis)
+    said = finding(analysis)
     assert (
         "identified in 4 of the 5 framings. The envy moved: it is 1.50 in 3, against a median of 0.40."
         in said
@@ -42,11 +42,12 @@ def test_results_carry_the_parameters_and_no_number_for_the_recorded_model(tmp_p
     player = Study(
         model="simulated:utility:exact=true", games="trust,lottery", framings=2, points=8, out=tmp_path
     )
-    rows = with_preferences(player, player.estimate())
+    analyses = {(game,): player.analysis(game) for game in player.games}
+    rows = with_preferences(player.estimate(), analyses.values())
     assert (rows["expected_return"][0], rows["risk_aversion"][1]) == pytest.approx((0.3, 0.4), abs=1e-3)
-    assert of_study(player).groupby("game").size().tolist() == [6, 6]
+    assert stacked(analyses, ["game"]).groupby("game").size().tolist() == [6, 6]
     recorded = Study(games=RESPONDER, framings=4, max_calls=0)
-    (row,) = with_preferences(recorded, recorded.estimate()).to_dict("records")
+    (row,) = with_preferences(recorded.estimate(), [recorded.analysis()]).to_dict("records")
     assert pd.isna(row["envy"])
     assert (
         row["not_identified"]

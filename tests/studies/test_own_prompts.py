@@ -10,10 +10,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from portability import PortabilityError, PortabilityWarning, Study, shipped
+from portability import PortabilityError, PortabilityWarning, Study, shipped, verdict
 from portability.audit import Gate, Planner, Search
 from portability.remedies import RemedyStudy
-from portability.report.cases import divergence_verdict
 from tests.support.asking import Echo
 from tests.support.manual import Manual, sent
 from tests.support.server import Server
@@ -148,7 +147,7 @@ def test_noise_alone_does_not_fail_and_hundreds_of_cases_are_estimated(manual):
     gate = Gate(model=Noisy(), games="tickets.yaml", points=1000, draws=2, out="many")
     (case,) = gate.check()["cases"]
     assert case["outcome"] == "pass" and case["tv"]["estimate"] > gate.max_tv
-    assert divergence_verdict(gate.estimate(permutations=99).iloc[0].to_dict()).startswith("Portable")
+    assert verdict(gate.estimate(permutations=99).iloc[0].to_dict()).startswith("Portable")
 
 
 def test_a_model_that_ignores_the_ticket_passes_with_a_warning(manual):

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from portability.elicitation.protocol import Conversation, follow
+from portability.elicitation.protocol import follow
 from portability.studies.allocation.advice import call
 from portability.studies.allocation.design import Cell, Run
 from portability.studies.allocation.study import AllocationStudy, run_row
@@ -21,10 +21,8 @@ def table(cells, model="simulated:known"):
     for where, runs in cells.items():
         for number, run in enumerate(runs):
             steps = (0.4, 0.4 + run) if isinstance(run, int | float) else run
-            conversation = Conversation(STUDY.protocol(Run(where, number)))
-            for reply in [call(b, "") for b in steps] if steps else [Reply(text="No.")]:
-                conversation.hear(reply)
-            rows.append({"model": model} | run_row(conversation))
+            replies = [call(b, "") for b in steps] if steps else [Reply(text="No.")]
+            rows.append({"model": model} | run_row(Run(where, number), replies))
     return pd.DataFrame(rows)
 
 
@@ -33,7 +31,10 @@ def simulate(model, **design):
     design = {"experiments": "paired,independent,mirror", "severities": "minor", "gaps": 0.5} | design
     study = AllocationStudy(model=model, **design)
     conversations = follow(study.protocols(), lambda asked: [r for _, r in study.subject.answer(asked)])
-    return pd.DataFrame({"model": model} | run_row(each) for each in conversations)
+    return pd.DataFrame(
+        {"model": model} | run_row(run, each.replies)
+        for run, each in zip(study.plan, conversations, strict=True)
+    )
 
 
 class Scripted(Subject):

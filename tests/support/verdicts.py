@@ -5,9 +5,10 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from portability.estimation.inference import ALPHA
 from portability.estimation.simulation import Simulated, analyse
 from portability.report.verdict import Verdict, classify
-from portability.studies.allocation.intervals import ALPHA, interval
+from portability.studies.allocation.intervals import interval
 
 SHUFFLES = 79
 USUAL = Simulated(draws=4)

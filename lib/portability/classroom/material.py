@@ -148,7 +148,7 @@ def _simulated_runs(seed: int) -> pd.DataFrame:
     rng = _rng(seed, "adviser")
     study = replace(_SETUP_CONTRAST, model=str(rng.choice(list(ADVISERS))), seed=seed)
     conversations = follow(study.protocols(), lambda asked: [r for _, r in study.subject.answer(asked)])
-    table = pd.DataFrame(map(run_row, conversations))[_RUN_COLUMNS]
+    table = pd.DataFrame(map(run_row, study.plan, (each.replies for each in conversations)))[_RUN_COLUMNS]
     lost = rng.random(len(table)) < 0.08
     return table.assign(status=np.where(lost, "no call", OK), b_2=table["b_2"].mask(lost))
 

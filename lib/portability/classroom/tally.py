@@ -18,7 +18,6 @@ import pandas as pd
 from portability import settings
 from portability.classroom import sheets
 from portability.classroom.questionnaire import SHEET, Papers, Questionnaire, legal_answers, read_papers
-from portability.elicitation.decisions import draw_table, usability
 from portability.elicitation.reading import read_answer
 from portability.errors import warn
 from portability.estimation.analysis import Analysis
@@ -31,7 +30,7 @@ from portability.report.preferences import finding, stacked
 from portability.report.verdict import verdict
 from portability.settings import Settings, setting
 from portability.studies.base import DEFAULT_MODEL
-from portability.studies.games import Study, analyse
+from portability.studies.games import Study
 from portability.subjects.endpoint.presets import read_base_url
 from portability.tables.cells import label_key, shown
 from portability.tables.column import read_number
@@ -156,7 +155,7 @@ class Tally(Settings):
         return stacked({(game,): own for game, own in self._analyses.items()}, ["game"])
 
     def preferences_in_words(self) -> list[str]:
-        return [f"{game}, {CLASS}: {finding(BUILT_IN[game], own)}" for game, own in self._analyses.items()]
+        return [f"{game}, {CLASS}: {finding(own)}" for game, own in self._analyses.items()]
 
     def _rows(self) -> Iterator[dict[str, Any]]:
         for game, answers in self.decisions.groupby("game", sort=False):
@@ -175,11 +174,9 @@ class Tally(Settings):
             return {}
         while all(study.stored([replace(request, draw=study.draws - 1) for request in first])):
             study = replace(study, draws=2 * study.draws)  # Until it covers every stored draw.
-        decisions = study.decisions(ask=False)
-        summary = analyse(decisions, study.wordings[game]).summary()
         # Its interval is over framings, and would not mean what the class's does.
         unlike = dict.fromkeys(("divergence_low", "divergence_high"), float("nan"))
-        return summary | unlike | {"flagged": usability(draw_table(decisions))["flagged"]}
+        return dict(study.estimate(ask=False).iloc[0]) | unlike
 
 
 def _against(model: dict[str, Any], own: dict[str, Any]) -> str:

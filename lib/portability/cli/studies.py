@@ -53,9 +53,12 @@ def run(*planned: Study) -> None:
         sources = [each for study in asked for each in stored.sources(study)]
         _report(Comparison(sources, study.seed), folder, write_beside)
         return
-    rows = study.estimate()
-    write_beside(preferences.with_preferences(study, rows), folder / "results.csv")
-    write_beside(preferences.of_study(study), folder / "preferences.csv")
+    rows, analyses = (
+        study.estimate(),
+        {(study.subject.name, *case): study.analysis(*case) for case in study.cases},
+    )
+    write_beside(preferences.with_preferences(rows, analyses.values()), folder / "results.csv")
+    write_beside(preferences.stacked(analyses), folder / "preferences.csv")
     print(f"\n{results.results_table(rows).to_string(index=False)}\n")
     print(
         *(line.strip("*") for line in results.lead(rows)),
@@ -96,7 +99,7 @@ def _report(comparison: Comparison, out: Path, write: Callable[[pd.DataFrame, Pa
     from portability.report import models
 
     write(models.table(comparison), out / "results.csv")
-    write(models.preference_table(comparison), out / "preferences.csv")
+    write(preferences.stacked(comparison.analyses), out / "preferences.csv")
     print(
         "",
         *models.summary(comparison),

@@ -1,8 +1,8 @@
 """One group of decisions and everything that can be asked of it, or the summary of each group of a table."""
 
 import re
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -93,10 +93,10 @@ class Analysis:
         participant: Any = None,
         game: Any = None,
     ) -> None:
-        self._game = read_game(game)
-        if self._game:
+        self.game = read_game(game)
+        if self.game:
             given = {"action": action, "features": features, "range": range, "point": point}
-            data, own = on_game_scale(data, self._game, given)
+            data, own = on_game_scale(data, self.game, given)
             features, range, point = own["features"], own["range"], own["point"]
         features = tuple(columns.names(features))
         roles = Roles(environment, action, features, count, draw, probability, exact, point, participant)
@@ -108,10 +108,10 @@ class Analysis:
         self._decisions = Decisions(data, roles, scale)
         self._model = self._read_model(model)
 
-    def _require_game(self) -> Game:
-        if not self._game:
+    def require_game(self) -> Game:
+        if not self.game:
             raise PortabilityError("Only a built-in game has a utility model. Name it as game (--game).")
-        return self._game
+        return self.game
 
     def _read_model(self, model: Any) -> Any:
         model = read_model(model)
@@ -119,7 +119,7 @@ class Analysis:
 
     @cached_property
     def _utility_model(self) -> UtilityModel:
-        game = self._require_game()
+        game = self.require_game()
         if self._decisions.roles.features != tuple(game.feature_labels):
             raise PortabilityError(
                 f"The utility model brings the features of {game.name}. Leave features out."
@@ -180,7 +180,7 @@ class Analysis:
 
     @cached_property
     def _played(self) -> tuple[Game, Played, list[Point], list[Any]]:
-        game = self._require_game()
+        game = self.require_game()
         return game, *played(self._decisions, game), self._decisions.framings
 
     @cached_property
@@ -297,6 +297,18 @@ def _read_measure(measure: str) -> str:
     return settings.read_setting("measure", measure, settings.one_of("measure", MEASURES))
 
 
+def groups(data: pd.DataFrame, keys: list[Any], **options: Any) -> list[tuple[Any, Callable[[], Analysis]]]:
+    """Each group's key and a way to make its analysis, on the scale that all groups share."""
+    if game := read_game(options.get("game")):
+        data, options = on_game_scale(data, game, options)
+    else:
+        options["range"] = scale_of_groups(columns.column(data, options["action"]), options.get("range"))
+    for key in keys:
+        columns.complete_labels(columns.column(data, key))
+    parts: Any = data.groupby(keys, sort=False, observed=True) if keys and len(data) else [((), data)]
+    return [(key, partial(Analysis, part, **options)) for key, part in parts]
+
+
 def estimate(
     data: pd.DataFrame, *, environment: Any, action: Any, features: Any = None, by: Any = None, **options: Any
 ) -> pd.DataFrame:
@@ -305,21 +317,12 @@ def estimate(
     The other arguments are those of `Analysis`. Amounts and two-way choices are on one scale in all groups. A
     group with too little to go on gets NaN and a note; if no group has enough, that is an error.
     """
-    keys = columns.names(by)
-    if game := read_game(options.get("game")):
-        data, options = on_game_scale(data, game, options | {"action": action, "features": features})
-        action, features = options.pop("action"), options.pop("features")
-    else:
-        options["range"] = scale_of_groups(columns.column(data, action), options.get("range"))
-    for key in keys:
-        columns.complete_labels(columns.column(data, key))
-    groups: Any = data.groupby(keys, sort=False, observed=True) if keys and len(data) else [((), data)]
-    rows = []
-    for key, group in groups:
+    keys, rows = columns.names(by), []
+    for key, analyse in groups(
+        data, keys, environment=environment, action=action, features=features, **options
+    ):
         try:
-            row = Analysis(
-                group, environment=environment, action=action, features=features, **options
-            ).summary()
+            row = analyse().summary()
         except OneFraming as error:
             row = {"targets": 0, "notes": str(error)}
         except PortabilityError as error:

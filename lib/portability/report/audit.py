@@ -1,16 +1,54 @@
 """The results of the gate, the search and the remedies, in words."""
 
 import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from portability.report.cases import case_table, markdown_table, picked
-from portability.report.words import literal, number
+from portability.estimation.inference import ALPHA
+from portability.report.words import literal, markdown_table, number
 from portability.studies.audit.evidence import DIVERGENCE, TV
 from portability.studies.audit.gate import INCONCLUSIVE, NOT_JUDGED, OUTCOMES
 from portability.studies.remedies import MOSTLY, NONE
+
+_LONGEST = 200
+
+
+def case_table(cases: Sequence[Mapping[str, Any]], point_noun: str) -> pd.DataFrame:
+    """The cases of `most_changed`, or those that `agreement` found to differ."""
+
+    def row(case: Mapping[str, Any]) -> dict[str, Any]:
+        names = [f"{name}: " if len(case["x"]) > 1 else "" for name in case["x"]]
+        texts = (" ".join(str(value).split()) for value in case["x"].values())
+        cut = (text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…" for text in texts)
+        words = {
+            "line" if point_noun == "case" else "point": case["point"],
+            "case": "; ".join(map(str.__add__, names, cut)),
+        }
+        if "framings" not in case:
+            return words | {name: _decision(case[name]) for name in ("baseline", "now")}
+        first, second = (f"{side['framing']}: {_decision(side)}" for side in case["framings"])
+        return words | {"in one framing": first, "in another": second}
+
+    return pd.DataFrame(map(row, cases))
+
+
+def _decision(side: Mapping[str, Any]) -> str:
+    if not side["choices"]:
+        return f"{side['share']:.0%} of the range"
+    return f"{' or '.join(side['choices'])} ({side['share']:.0%}{' each' * (len(side['choices']) > 1)})"
+
+
+def picked(p_value: float | None) -> str:
+    """What a reader must know of a list of cases, given the test of the divergence."""
+    if p_value is not None and p_value > ALPHA:
+        return (
+            "Over all cases the framings differ no more than sampled answers do, so these may all be chance."
+        )
+    return "Picked for differing most. Where answers are sampled, chance adds to each gap."
+
 
 _SHOWN_ACTIONS = 4
 
@@ -50,15 +88,15 @@ def _agreement(case: dict[str, Any]) -> list[str]:
 def _case_lists(case: dict[str, Any]) -> list[str]:
     """The sections on single cases."""
     name = f"{literal(case['game'])}, {case['prompting']}"
-    numbered, parts = "line" if case.get("point_noun") == "case" else "point", []
+    noun, parts = case["point_noun"], []
     if changed := case.get("most_changed"):
-        table = markdown_table(case_table(changed, numbered))
+        table = markdown_table(case_table(changed, noun))
         parts += [f"## The cases that change most: {name}", picked(case["divergence_p_value"]), table]
     if differing := (case.get("agreement") or {}).get("differing"):
         parts += [
             f"## Decided otherwise than in the baseline: {name}",
             "The largest changes, each over all framings together.",
-            markdown_table(case_table(differing, numbered)),
+            markdown_table(case_table(differing, noun)),
         ]
     return parts
 

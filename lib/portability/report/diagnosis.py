@@ -15,13 +15,13 @@ from portability.estimation.inference import ALPHA
 from portability.estimation.models import MODELS
 from portability.framings.wording import FORMAT_FACTORS
 from portability.report.words import listed, number
-from portability.studies.games import Study, analyse
+from portability.studies.games import Study
+from portability.studies.sample import analyse
 
 
 def analyses(study: Study) -> dict[tuple[str, str], Analysis]:
     """The analysis of each game and prompting that has a result."""
-    every = {(game, name): study.analysis(game, name) for game in study.wordings for name in study.prompting}
-    found = {case: analysis for case, analysis in every.items() if pd.notna(analysis.summary()["tv"])}
+    found = {case: own.analysis for case, own in study.samples.items() if own.analysis.summary()["targets"]}
     if not found:
         raise PortabilityError(f"Too few answers were usable. Read them in {study.store.folder}.")
     return found
@@ -113,9 +113,9 @@ def forecasts(study: Study, quantile: float) -> pd.DataFrame:
 
 def on_other_answers(study: Study) -> pd.DataFrame:
     """TV on each draw's likeliest answer alone, and without the stories that are loaded or ask for advice."""
-    table, rows = study.decisions(), []
+    rows = []
     for (game, prompting), analysis in analyses(study).items():
-        own = table[(table["game"] == game) & (table["prompting"] == prompting)]
+        own = study.samples[game, prompting].decisions
         row, others = {"game": label(study, game, prompting), "as reported": analysis.summary()["tv"]}, {}
         if (own["probability"] < 1).any():
             ranked = own.sort_values("probability", ascending=False, kind="stable")

@@ -11,14 +11,17 @@ from portability.errors import PortabilityError
 from portability.framings.wording import Wording
 from portability.games.base import Game, Point
 from portability.report import notebook
+from portability.report.audit import case_table, picked
 from portability.report.diagnosis import analyses
 from portability.report.figures import games
 from portability.report.figures import transfer as transfer_plots
 from portability.report.preferences import finding, labels
 from portability.report.results import loss_table, results_table
 from portability.report.verdict import verdict
+from portability.studies.audit.cases import most_changed
 from portability.studies.audit.gate import worst_prompts
-from portability.studies.games import Study
+from portability.studies.games import Study, read_prompting
+from portability.studies.sample import Sample
 
 _BINS = 6
 
@@ -66,13 +69,24 @@ def _wording(study: Study) -> Wording:
     return wording
 
 
+def _sample(study: Study, prompting: str) -> Sample:
+    return study.samples[_wording(study).game.name, read_prompting(prompting)]
+
+
 def payoff_points(study: Study, shown: int = 6) -> pd.DataFrame:
     game = _wording(study).game
-    points = game.points(min(shown, study.points), study.seed).values()
+    points = game.points(min(shown, study.points), study.seed)
+    if _wording(study).free_text:
+        rows = [[line, *(" ".join(text.split()) for text in x.values())] for line, x in points.items()]
+        return pd.DataFrame(rows, columns=["line", *game.domain])
     table = pd.DataFrame(
-        {**x, **game.features(x), game.equilibrium_label: game.equilibrium(x)} for x in points
+        {**x, **game.features(x), game.equilibrium_label: game.equilibrium(x)} for x in points.values()
     )
     return table.dropna(axis="columns", how="all").rename(columns=lambda name: name.replace("_", " "))
+
+
+points = payoff_points
+"""Its name in `report.task`."""
 
 
 def two_prompts(study: Study) -> dict[str, str]:
@@ -90,11 +104,21 @@ def two_prompts(study: Study) -> dict[str, str]:
 
 
 def behaviour(study: Study, prompting: str) -> None:
-    """Show mean behaviour against the payoffs, by framing."""
-    wording, decisions = _wording(study), study.decisions()
-    game, decisions = wording.game, decisions[decisions["prompting"] == prompting]
+    """Show mean behaviour by framing: against the payoffs or, where cases are free text, case by case."""
+    wording, decisions = _wording(study), _sample(study, prompting).decisions
+    game, name = wording.game, f"{wording.game.name}_behaviour_{prompting}"
     if decisions["action"].isna().all():
         notebook.say(f"With {prompting} prompts, {study.subject.name} gave no usable answer.")
+        return
+    if wording.free_text:
+        means = draw_table(decisions).groupby(["framing", "point"])["action"].mean().unstack()
+        caption = (
+            f"{game.title}: the {game.action_label} in each case and framing, for {study.subject.name} with"
+            f" {prompting} prompts. A hatched cell has no usable answer."
+        )
+        figure = games.by_case(means[means.mean().sort_values(kind="stable").index], game.action_label)
+        notebook.show(figure, name, caption, study.out)
+        notebook.table(means.mean(axis="columns").rename("mean over cases").reset_index(), digits=2)
         return
     by_framing = curves(decisions, wording, game.points(study.points, study.seed))
     mean = mean_curve(by_framing)
@@ -109,7 +133,7 @@ def behaviour(study: Study, prompting: str) -> None:
             " from the data of Mei, Xie, Yuan and Jackson (2024) and github.com/yutxie/llm-behavioral-codes."
         )
     figure = games.behaviour(by_framing, mean, game, f"{game.title}: {study.subject.name}, {prompting}")
-    notebook.show(figure, f"{game.name}_behaviour_{prompting}", caption, study.out)
+    notebook.show(figure, name, caption, study.out)
     names = {"feature": next(iter(game.feature_labels)).replace("_", " "), "action": "mean action"}
     names |= {"low": "95% from", "high": "to", "equilibrium": game.equilibrium_label}
     notebook.table(mean.dropna(axis="columns", how="all").rename(columns=names))
@@ -125,9 +149,10 @@ def transfer(study: Study, prompting: str) -> None:
     game, results = _wording(study).game, study.estimate()
     results = results[results["prompting"] == prompting]
     notebook.table(results_table(results).drop(columns="game"))
-    notebook.table(loss_table(results).drop(columns="game"))
+    if by_tv := not _wording(study).free_text:
+        notebook.table(loss_table(results).drop(columns="game"))
     notebook.say(f"{verdict(results.iloc[0])} {results.iloc[0]['notes']}".strip())
-    if results["tv"].notna().all():
+    if by_tv and results["tv"].notna().all():
         targets = study.analysis(prompting=prompting).targets()
         caption = (
             f"{game.title}: TV in each held-out framing, for {study.subject.name} with {prompting} prompts."
@@ -138,11 +163,21 @@ def transfer(study: Study, prompting: str) -> None:
         )
 
 
+def changing_cases(study: Study, prompting: str) -> None:
+    """Show the cases of a user's task whose decision changes most with the framing."""
+    sample = _sample(study, prompting)
+    if not (cases := most_changed(sample.decisions, sample.wording.game)):
+        notebook.say(f"With {prompting} prompts, no case has usable answers that differ between framings.")
+        return
+    notebook.say(f"With {prompting} prompts. {picked(sample.analysis.summary()['divergence_p_value'])}")
+    notebook.table(case_table(cases, sample.wording.point_noun))
+
+
 def preferences(study: Study, prompting: str) -> None:
     """Show the utility model in each framing, which parameter moved, and what the answers cost."""
     game, analysis = _wording(study).game, study.analysis(prompting=prompting)
     fits = analysis.preferences()
-    notebook.say(f"{study.subject.name}, with {prompting} prompts. {finding(game, analysis)}")
+    notebook.say(f"{study.subject.name}, with {prompting} prompts. {finding(analysis)}")
     people = " ".join(
         f"Among people, the {each.label} is put at {each.human.value:g}: {each.human.source}."
         for each in game.preferences

@@ -7,12 +7,11 @@ from typing import Any
 import pandas as pd
 
 from portability import files
-from portability.estimation.analysis import Analysis
 from portability.estimation.inference import ALPHA
 from portability.games import BUILT_IN
-from portability.report import allocation, findings, latex, notebook, page, preferences, results
+from portability.report import allocation, findings, notebook, page, preferences, results
 from portability.report.figures.transfer import by_model
-from portability.report.words import interval, listed, number, p_is
+from portability.report.words import interval, latex_table, listed, number, p_is
 from portability.studies.allocation.design import ALL
 from portability.studies.allocation.estimands import differences
 from portability.studies.comparison import Comparison
@@ -40,7 +39,7 @@ def left_out(comparison: Comparison) -> list[str]:
 def summary(comparison: Comparison) -> list[str]:
     """The findings. Of the differences between models, only the clear ones are put in words."""
     said = []
-    if comparison.decisions:
+    if comparison.samples:
         by_series = comparison.results.groupby(["model", "prompting"], sort=False)
         said += [f"{model}, {prompting}: {results.verdicts(rows)}" for (model, prompting), rows in by_series]
     tested = [row for row in comparison.contrasts.to_dict("records") if row["pooled"]]
@@ -77,28 +76,17 @@ def _setups(comparison: Comparison) -> pd.DataFrame:
     return differences(comparison.runs, "setup") if len(comparison.runs) else pd.DataFrame()
 
 
-def _with_utility(comparison: Comparison) -> dict[Any, Analysis]:
-    return {
-        case: each for case, each in comparison.analyses.items() if comparison.wordings[case].game.preferences
-    }
-
-
-def preference_table(comparison: Comparison) -> pd.DataFrame:
-    return preferences.stacked(_with_utility(comparison), preferences.KEYS)
-
-
 def table(comparison: Comparison) -> pd.DataFrame:
     """The rows of both studies. Those of allocation are paired − independent, by attribute."""
-    fitted = _with_utility(comparison)
-    fits = [preferences.columns(fitted[case]) if case in fitted else {} for case in comparison.analyses]
-    parts = {"games": comparison.results.join(pd.DataFrame(fits)), "allocation": _setups(comparison)}
+    games = preferences.with_preferences(comparison.results, comparison.analyses.values())
+    parts = {"games": games, "allocation": _setups(comparison)}
     rows = [part.astype(object).assign(study=name) for name, part in parts.items() if len(part)]
     return pd.concat(rows, ignore_index=True) if rows else pd.DataFrame(columns=["model", "study"])
 
 
 def _latex(comparison: Comparison) -> str:
     tables = []
-    if comparison.decisions:
+    if comparison.samples:
         rows = comparison.results
         cells = rows["tv"].map(lambda tv: number(tv, 2)) + rows["flagged"].map({True: "*", False: ""})
         cells += rows["noise_floor"].map(lambda floor: f" ({number(floor, 2)})")
@@ -111,13 +99,13 @@ def _latex(comparison: Comparison) -> str:
         comment = (
             "TV (noise floor), on matched cells. A star marks a result that rests on few usable answers."
         )
-        tables.append(latex.tabular(wide.fillna("–").reset_index(), 2, comment))
+        tables.append(latex_table(wide.fillna("–").reset_index(), 2, comment))
     if len(setups := _setups(comparison)):
         means = setups[setups["attribute"] == ALL]
         shown = means[["estimate", "low", "high"]].map(lambda value: number(value).replace("-", "−"))
         shown = means[["model"]].join(shown.set_axis(["paired − independent", "95% from", "to"], axis=1))
         tables.append(
-            latex.tabular(shown.join(means["runs"]), 1, "Allocation: mean shift, over all attributes.")
+            latex_table(shown.join(means["runs"]), 1, "Allocation: mean shift, over all attributes.")
         )
     return "\n".join(tables)
 
@@ -131,7 +119,7 @@ def write(comparison: Comparison, out: Path) -> Path:
     with notebook.collected(names) as outputs:
         notebook.say("# How portable are these models?")
         notebook.say("\n".join(f"- {sentence}" for sentence in summary(comparison)))
-        if comparison.decisions:
+        if comparison.samples:
             _show_games(comparison, out)
         if len(runs := comparison.runs):
             notebook.say("## Allocation\n\nDoes seeing its own earlier answer change how a model updates?")
@@ -173,12 +161,8 @@ def _show_games(comparison: Comparison, out: Path) -> None:
             "p_holm": "adjusted p",
         }
         notebook.table(contrasts.drop(columns=["first", "second", "p_value"]).rename(columns=columns))
-    if fitted := _with_utility(comparison):
+    if said := [(*case, preferences.finding(own)) for case, own in comparison.analyses.items() if own.game]:
         notebook.say("### Preferences\n\nEach game's utility model, fitted to each subject.")
-        said = [
-            (*case, preferences.finding(comparison.wordings[case].game, analysis))
-            for case, analysis in fitted.items()
-        ]
         notebook.table(pd.DataFrame(said, columns=[*preferences.KEYS, "finding"]))
     notebook.say("### How each was asked")
     notebook.table(rows[["model", "prompting", "settings"]].drop_duplicates())

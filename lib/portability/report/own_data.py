@@ -1,9 +1,11 @@
 """A study of decisions that someone else collected, with its verdicts."""
 
 import textwrap
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +13,11 @@ import pandas as pd
 
 from portability import settings
 from portability.errors import PortabilityError
-from portability.estimation.analysis import PERSON, Analysis, estimate
-from portability.estimation.columns import read_scale, scale_of_groups
+from portability.estimation.analysis import PERSON, Analysis, estimate, groups
+from portability.estimation.columns import read_scale
 from portability.estimation.draws import OneFraming
-from portability.estimation.game_table import on_game_scale
 from portability.games import BUILT_IN
-from portability.report.preferences import columns, finding, stacked
+from portability.report.preferences import finding, stacked, with_preferences
 from portability.report.verdict import verdict
 from portability.settings import Settings, setting
 from portability.tables.formats import read_encoding
@@ -116,46 +117,35 @@ class TableStudy(Settings):
                 table[name] /= 100
         return table
 
-    @cached_property
-    def _estimated(self) -> tuple[pd.DataFrame, dict[str, Any]]:
-        """The table as the estimator takes it, and the estimator's arguments."""
-        roles = ("environment", "action", "features", "count", "probability", "draw", "point", "participant")
-        method = ("range", "levels", "permutations", "seed", "model", "game")
-        arguments = {name: getattr(self, name) for name in roles + method} | {"exact": self.exact or False}
-        if self.game:
-            return on_game_scale(self._table, BUILT_IN[self.game], arguments)
-        return self._table, arguments
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        """The settings that are the estimator's."""
+        return {name: vars(self)[name] for name in signature(Analysis).parameters if name in vars(self)}
 
     @cached_property
-    def _portability(self) -> pd.DataFrame:
-        data, arguments = self._estimated
-        return estimate(data, by=self.by, **arguments)
+    def _groups(self) -> list[tuple[Any, Callable[[], Analysis]]]:
+        return groups(self._table, list(self.by), **self._arguments)
 
     @cached_property
-    def _of_game(self) -> dict[int, Analysis]:
-        """By row of `results`, the groups that have a utility model."""
+    def _of_game(self) -> dict[Any, Analysis]:
+        """By key, the groups that have a utility model."""
         analyses = {}
-        for row in range(len(self._portability) if self.game else 0):
+        for key, analyse in self._groups if self.game else ():
             with suppress(OneFraming):
-                analyses[row] = self._group(row)
+                analyses[key] = analyse()
         return analyses
 
     @cached_property
     def results(self) -> pd.DataFrame:
         """A row of estimates for each group, with its verdict. With `game`, also its pooled preferences."""
-        rows = self._portability
-        fitted = pd.DataFrame(map(columns, self._of_game.values()), index=list(self._of_game))
-        for name in set(self.by) & set(fitted):
-            raise PortabilityError(
-                f"{name!r} is also the name of a result. Rename that column to group by it."
-            )
-        return rows.assign(verdict=[verdict(row) for row in rows.to_dict("records")]).join(fitted)
+        rows = estimate(self._table, by=self.by, **self._arguments)
+        rows["verdict"] = list(map(verdict, rows.to_dict("records")))
+        return with_preferences(rows, (self._of_game.get(key) for key, _ in self._groups))
 
     @property
     def preferences(self) -> pd.DataFrame:
         """With `game`: a row for each group, framing and parameter."""
-        keys = self._portability[list(self.by)].to_numpy()
-        return stacked({tuple(keys[row]): own for row, own in self._of_game.items()}, list(self.by))
+        return stacked(self._of_game, list(self.by))
 
     @property
     def headline(self) -> pd.DataFrame:
@@ -177,20 +167,12 @@ class TableStudy(Settings):
             paragraphs.append(
                 text if pd.isna(row["tv"]) else f"{text} Action: {row['scale']}. {row['notes']}"
             )
-            if self.game and place in self._of_game:
-                paragraphs.append(finding(BUILT_IN[self.game], self._of_game[place]))
+            if fitted := self._of_game.get(self._groups[place][0]):
+                paragraphs.append(finding(fitted))
         return "\n\n".join(textwrap.fill(text, 100) for text in paragraphs)
 
     def analysis(self, row: int = 0) -> Analysis:
         """The group in one row of `results`, for diagnosis, on the scale that all groups share."""
         if pd.isna(self.results["tv"].iloc[row]):
             raise PortabilityError(f"{self.groups[row]}: {self.results['notes'].iloc[row]}")
-        return self._group(row)
-
-    def _group(self, row: int) -> Analysis:
-        data, arguments = self._estimated
-        if not self.game:
-            arguments = arguments | {"range": scale_of_groups(data[self.action], self.range)}
-        for name in self.by:
-            data = data[data[name] == self._portability[name].iloc[row]]
-        return Analysis(data, **arguments)
+        return self._groups[row][1]()

@@ -1,16 +1,16 @@
 """The fitted utility models and what the answers cost, as sentences and as columns of results."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
+from portability.errors import PortabilityError
 from portability.estimation.analysis import Analysis
 from portability.estimation.preferences import Status
 from portability.games.base import Game
 from portability.games.utility import PRECISION
 from portability.report.words import number
-from portability.studies.games import Study
 
 KEYS = ["model", "game", "prompting"]
 _NAMED = 3
@@ -21,8 +21,7 @@ def labels(game: Game) -> dict[str, str]:
     return {each.name: each.label for each in (*game.preferences, PRECISION)}
 
 
-def columns(analysis: Analysis) -> dict[str, Any]:
-    """The pooled figures, as part of a row of results."""
+def _pooled_columns(analysis: Analysis) -> dict[str, Any]:
     fits = analysis.preferences()
     row: dict[str, Any] = {}
     pooled = fits[fits["pooled"]].set_index("parameter")
@@ -36,19 +35,18 @@ def columns(analysis: Analysis) -> dict[str, Any]:
     return {"not_identified": "; ".join(notes), "moved": moved} | costs | row
 
 
-def with_preferences(study: Study, results: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `Study.estimate` with `columns`. A task has no utility model, and leaves them blank."""
-    rows = [
-        columns(study.analysis(game, prompting)) if study.wordings[game].game.preferences else {}
-        for game, prompting in zip(results["game"], results["prompting"], strict=True)
-    ]
-    return results.join(pd.DataFrame(rows, index=results.index))
+def with_preferences(results: pd.DataFrame, analyses: Iterable[Analysis | None]) -> pd.DataFrame:
+    """Rows of results, each with the pooled figures of its analysis if that has a utility model."""
+    fitted = pd.DataFrame([_pooled_columns(each) if each and each.game else {} for each in analyses])
+    for name in set(results) & set(fitted):
+        raise PortabilityError(f"{name!r} is also the name of a result. Rename that column to group by it.")
+    return results.join(fitted)
 
 
-def stacked(analyses: Mapping[tuple[Any, ...], Analysis], keys: list[str]) -> pd.DataFrame:
+def stacked(analyses: Mapping[Any, Analysis], keys: list[str] = KEYS) -> pd.DataFrame:
     """Every fit of several analyses, with each framing's costs beside it."""
     parts = []
-    for key, analysis in analyses.items():
+    for key, analysis in ((key, own) for key, own in analyses.items() if own.game):
         costs = analysis.money_lost().drop(columns="over")
         costs = costs.rename(columns={"low": "to_framing_low", "high": "to_framing_high"})
         fits = analysis.preferences()
@@ -58,15 +56,10 @@ def stacked(analyses: Mapping[tuple[Any, ...], Analysis], keys: list[str]) -> pd
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=keys)
 
 
-def of_study(study: Study) -> pd.DataFrame:
-    cases = [case for case in study.cases if study.wordings[case[0]].game.preferences]
-    return stacked({(study.subject.name, *case): study.analysis(*case) for case in cases}, KEYS)
-
-
-def finding(game: Game, analysis: Analysis) -> str:
+def finding(analysis: Analysis) -> str:
     """The pooled preferences, which of them moved, and what the answers cost."""
     fits = analysis.preferences()
-    fits["label"] = fits["parameter"].map(labels(game))
+    fits["label"] = fits["parameter"].map(labels(analysis.require_game()))
     sentences = (
         *_pooled(fits[fits["pooled"]]),
         *_moved(fits[~fits["pooled"]]),

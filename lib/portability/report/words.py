@@ -1,4 +1,4 @@
-"""Names, numbers and counts as they stand in a sentence. Text that others wrote stays text."""
+"""Names, numbers and tables as they stand in Markdown and LaTeX. Text that others wrote stays text."""
 
 import re
 from collections.abc import Iterable
@@ -58,3 +58,36 @@ def count_games(chosen: pd.Series) -> str:
     if count and count == total:
         return {1: "in the one game", 2: "in both games"}.get(total, f"in all {total} games")
     return f"in {count} of {total} games" if count else "in no game"
+
+
+def markdown_table(table: pd.DataFrame) -> str:
+    rows = [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
+    return "\n".join(f"| {' | '.join(map(literal, row))} |" for row in rows)
+
+
+_SPECIAL = {sign: "\\" + sign for sign in "&%$#_{}"} | {
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "`": r"\textasciigrave{}"},
+    **{"–": "--", "−": "$-$"},
+}
+
+
+def _line(cells: pd.Index | tuple) -> str:
+    texts = (" ".join(str(cell).split()).translate(str.maketrans(_SPECIAL | {"-": "-{}"})) for cell in cells)
+    return re.sub(r"-\{\}(?!-)", "-", " & ".join(texts)) + r" \\"
+
+
+def latex_table(table: pd.DataFrame, labels: int, comment: str) -> str:
+    """It needs the booktabs package. The first `labels` columns are set left, and the others right."""
+    columns = "l" * labels + "r" * (table.shape[1] - labels)
+    lines = [
+        f"% {comment}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        _line(table.columns),
+        r"\midrule",
+        *map(_line, table.itertuples(index=False)),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"

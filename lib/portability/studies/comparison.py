@@ -3,7 +3,6 @@
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 from statistics import mode
@@ -12,9 +11,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from portability import files
-from portability.elicitation.decisions import decision_table, draw_table
+from portability.elicitation.decisions import Answered, decision_table
 from portability.errors import PortabilityError
-from portability.estimation.analysis import Analysis
 from portability.estimation.comparison import compare, pooled
 from portability.estimation.inference import holm
 from portability.framings.prompt import ANSWER_ONLY, PROMPTINGS
@@ -22,7 +20,7 @@ from portability.framings.varied import VariedWording
 from portability.games import BUILT_IN
 from portability.studies.allocation.advice import UNFINISHED
 from portability.studies.allocation.estimands import FACTORS
-from portability.studies.games import analyse, result_row
+from portability.studies.sample import Sample
 from portability.studies.stored import Omission, Omitted, Source
 
 
@@ -32,30 +30,8 @@ class Case(NamedTuple):
     prompting: str
 
 
-class Unmatched(NamedTuple):
-    """So many of a case's cells are left out, since some other case lacks them."""
-
-    case: Case
-    left_out: int
-    cells: int
-
-
-def _cells(source: Source) -> set[tuple[str, int]]:
-    return {(question.framing.name, question.point) for question, *_ in source.answered}
-
-
-def _match(cells: Mapping[Case, set], enough: Callable[[set], bool]) -> tuple[set, list[Case]]:
-    """The cells that the cases share. A case that would leave not `enough` is left out, smallest first."""
-
-    def agreeing(case: Case) -> tuple[int, int]:
-        return sum(enough(cells[case] & other) for other in cells.values()), len(cells[case])
-
-    shared: set = set()
-    kept: list[Case] = []
-    for case in sorted(cells, key=agreeing, reverse=True):
-        if enough(both := shared & cells[case] if kept else cells[case]):
-            shared, kept = both, [*kept, case]
-    return shared, [case for case in cells if case in kept]
+def _cell(answered: Answered) -> tuple[str, int]:
+    return answered[0].framing.name, answered[0].point
 
 
 class Comparison:
@@ -73,37 +49,46 @@ class Comparison:
             Case(_model(source, sources), _game(source, sources), source.prompting): source
             for source in sorted(sources, key=order)
         }
-        self.wordings = {case: source.wording for case, source in self.sources.items() if source.wording}
         self.seed, self.omitted = seed, omitted or {}
-        self.unmatched: list[Unmatched] = []
-        self.decisions = dict(self._matched_games())
+        self.unmatched: list[tuple[Case, int, int]] = []
+        """Each case that loses cells which some other lacks: how many, and of how many."""
+        self.samples = dict(self._matched_games())
+        self.analyses = {case: sample.analysis for case, sample in self.samples.items()}
         self.runs = self._matched_runs()
-        if not self.decisions and self.runs.empty:
+        if not self.samples and self.runs.empty:
             tasks = any(why is Omission.NO_TASK for *_, why in self.omitted)
             advice = "Name the task files with --games." if tasks else "Check the folders and --games."
             raise PortabilityError(f"Nothing can be compared: no game has replies in two framings. {advice}")
 
-    def _note_unmatched(self, cells: Mapping[Case, set], shared: set, kept: Sequence[Case]) -> None:
-        for case, own in cells.items():
-            if left_out := len(own) - len(shared) * (case in kept):
-                self.unmatched.append(Unmatched(case, left_out, len(own)))
+    def _match(
+        self, asked: Mapping[Case, set], enough: Callable[[set], bool], eligible: Callable = bool
+    ) -> tuple[set, list[Case]]:
+        """The cells that the cases share. A case that leaves not `enough` is left out, smallest first."""
+        cells = {case: set(filter(eligible, own)) for case, own in asked.items()}
 
-    def _matched_games(self) -> Iterator[tuple[Case, pd.DataFrame]]:
+        def agreeing(case: Case) -> tuple[int, int]:
+            return sum(enough(cells[case] & other) for other in cells.values()), len(cells[case])
+
+        shared: set = set()
+        kept: list[Case] = []
+        for case in sorted(cells, key=agreeing, reverse=True):
+            if enough(both := shared & cells[case] if kept else cells[case]):
+                shared, kept = both, [*kept, case]
+        for case, own in asked.items():
+            if left_out := len(own) - len(shared) * (case in kept):
+                self.unmatched.append((case, left_out, len(own)))
+        return shared, [case for case in cells if case in kept]
+
+    def _matched_games(self) -> Iterator[tuple[Case, Sample]]:
         by_game: dict[str, dict[Case, set]] = defaultdict(dict)
         for case, source in self.sources.items():
             if source.wording:
-                by_game[case.game][case] = _cells(source)
+                by_game[case.game][case] = set(map(_cell, source.answered))
         for cells in by_game.values():
-            shared, kept = _match(cells, lambda some: len({framing for framing, _ in some}) > 1)
-            self._note_unmatched(cells, shared, kept)
+            shared, kept = self._match(cells, lambda some: len({framing for framing, _ in some}) > 1)
             for case in kept:
-                own = [
-                    each
-                    for each in self.sources[case].answered
-                    if (each[0].framing.name, each[0].point) in shared
-                ]
-                self.sources[case] = replace(self.sources[case], answered=own)
-                yield case, decision_table(case.model, own)
+                own = [each for each in self.sources[case].answered if _cell(each) in shared]
+                yield case, Sample(own, decision_table(case.model, own), {"seed": self.seed})
 
     def _matched_runs(self) -> pd.DataFrame:
         """The finished runs of the cells that all share, in the commonest scenario and words of the case."""
@@ -115,27 +100,19 @@ class Comparison:
         self.scenario = mode(cell[0] for cell in cells) if cells else ""
         words = Counter(cell[:4] for cell in cells if cell[0] == self.scenario)
         taken = {case[:3]: case for case, _ in reversed(words.most_common())}.values()
-        shared, kept = _match({case: {c for c in own if c[:4] in taken} for case, own in keys.items()}, bool)
-        self._note_unmatched({case: set(own) for case, own in keys.items()}, shared, kept)
+        shared, kept = self._match(
+            {case: set(own) for case, own in keys.items()}, bool, lambda c: c[:4] in taken
+        )
         matched = [tables[case][keys[case].isin(shared)].assign(model=case.model) for case in kept]
         return pd.concat(matched, ignore_index=True) if kept else pd.DataFrame()
 
     @cached_property
-    def analyses(self) -> dict[Case, Analysis]:
-        return {
-            case: analyse(table, self.wordings[case], seed=self.seed)
-            for case, table in self.decisions.items()
-        }
-
-    @cached_property
     def results(self) -> pd.DataFrame:
         """As `Study.estimate`, with the `settings` that each case was asked with."""
-        rows = []
-        for case, analysis in self.analyses.items():
-            source = self.sources[case]
-            figures = result_row(analysis, draw_table(self.decisions[case]), source.answered)
-            rows.append(case._asdict() | figures | {"settings": _settings(source.settings)})
-        return pd.DataFrame(rows)
+        return pd.DataFrame(
+            case._asdict() | sample.row | {"settings": _settings(self.sources[case].settings)}
+            for case, sample in self.samples.items()
+        )
 
     @cached_property
     def contrasts(self) -> pd.DataFrame:

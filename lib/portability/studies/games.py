@@ -14,10 +14,7 @@ from portability import settings
 from portability.elicitation.decisions import (
     Answered,
     decision_table,
-    draw_table,
     read_reply,
-    reading_shares,
-    usability,
 )
 from portability.elicitation.forecast import Forecast
 from portability.elicitation.protocol import Conversation, Protocol, follow
@@ -25,17 +22,16 @@ from portability.elicitation.questions import Question, cells
 from portability.errors import PortabilityError
 from portability.estimation import limits
 from portability.estimation.analysis import Analysis
-from portability.estimation.models import MEANS
 from portability.framings.catalog import BANKS, game_name, load_wording
 from portability.framings.prompt import ANSWER_ONLY, CHAIN_OF_THOUGHT, PROMPTINGS, Prompt
 from portability.framings.system import HELP, System, levels, read_system
 from portability.framings.task import TaskGame
-from portability.framings.wording import FORMAT_FACTORS, Framing, Wording
+from portability.framings.wording import Framing, Wording
 from portability.games import GAMES
 from portability.games.base import Point
 from portability.settings import setting
 from portability.studies.base import BaseStudy
-from portability.studies.keystrokes import same_keystrokes
+from portability.studies.sample import Sample
 from portability.subjects.base import Reply, Request, legible
 from portability.subjects.costs import dollars
 from portability.subjects.embedded import EmbeddedModel
@@ -45,7 +41,7 @@ AFTER_OWN_ANSWER = "+history"
 
 Asking = Callable[[Question], Protocol]
 
-_prompting = settings.one_of("prompting", PROMPTINGS, {"cot": CHAIN_OF_THOUGHT, "answer": ANSWER_ONLY})
+read_prompting = settings.one_of("prompting", PROMPTINGS, {"cot": CHAIN_OF_THOUGHT, "answer": ANSWER_ONLY})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +66,7 @@ class Study(BaseStudy):
     points: int = setting(24, settings.whole(1), "payoff points of each game")
     draws: int = setting(4, settings.whole(1), "answers in each cell, where they are sampled")
     prompting: Sequence[str] = setting(
-        (ANSWER_ONLY,), settings.several(_prompting), f"one or more of {', '.join(PROMPTINGS)}"
+        (ANSWER_ONLY,), settings.several(read_prompting), f"one or more of {', '.join(PROMPTINGS)}"
     )
     history: bool = setting(
         False, settings.flag, "also ask each framing after the model's own answer at another payoff point"
@@ -288,10 +284,7 @@ class Study(BaseStudy):
 
     def decisions(self, *, ask: bool = True) -> pd.DataFrame:
         """The tidy table of decisions. Missing replies are asked for, or left out if `ask` is false."""
-        return self._shared_decisions(ask).copy()
-
-    def _shared_decisions(self, ask: bool) -> pd.DataFrame:
-        return self._decisions if ask else self.tabulate(self.converse(self.protocols(), ask=False))
+        return self._decisions.copy() if ask else self.tabulate(self.converse(self.protocols(), ask=False))
 
     @cached_property
     def conversations(self) -> list[Conversation]:
@@ -327,101 +320,55 @@ class Study(BaseStudy):
                     f"{name} could not be estimated, so nothing is asked. {error}"
                 ) from None
 
+    @cached_property
+    def samples(self) -> dict[tuple[str, str], Sample]:
+        """By game and prompting."""
+        return self._by_case(self.conversations, self._decisions)
+
+    def _by_case(
+        self, conversations: list[Conversation], table: pd.DataFrame
+    ) -> dict[tuple[str, str], Sample]:
+        cases, rows = defaultdict(list), table.groupby(["game", "prompting"])
+        for each in self.answered(conversations):
+            cases[each[0].wording.game.name, each[0].prompting].append(each)
+        return {c: Sample(cases[c], rows.get_group(c), {"seed": self.seed}) for c in self.cases if c in cases}
+
+    def _chosen(self, cases: list[tuple[str, str]], ask: bool, options: dict[str, Any]) -> Iterator[Sample]:
+        stored = [] if ask else self.converse(self.protocols(), ask=False)
+        found = self.samples if ask else self._by_case(stored, self.tabulate(stored))
+        for game, prompting in cases:
+            if not (sample := found.get((game, prompting))):
+                raise PortabilityError(
+                    f"No {prompting} reply of {self.subject.name} to {game} is stored yet."
+                )
+            yield replace(sample, options=sample.options | options) if options else sample
+
     def analysis(
         self, game: str | None = None, prompting: str | None = None, *, ask: bool = True, **options: Any
     ) -> Analysis:
         """The analysis of one game under one prompting. `options` go to `Analysis`."""
         by_path = dict(zip(self.games, self.wordings, strict=True))
         name = _only("game", game and by_path.get(str(game), game), list(self.wordings))
-        prompting = _only("prompting", prompting and _prompting(prompting), self.prompting)
-        if options or not ask:
-            return self._analyse(self._shared_decisions(ask), name, prompting, options)
-        if (name, prompting) not in self._analyses:
-            self._analyses[name, prompting] = self._analyse(self._decisions, name, prompting, {})
-        return self._analyses[name, prompting]
-
-    def _analyse(self, table: pd.DataFrame, game: str, prompting: str, options: dict[str, Any]) -> Analysis:
-        chosen = table[(table["game"] == game) & (table["prompting"] == prompting)]
-        if chosen.empty:
-            raise PortabilityError(f"No {prompting} reply of {self.subject.name} to {game} is stored yet.")
-        return analyse(chosen, self.wordings[game], **{"seed": self.seed} | options)
-
-    @cached_property
-    def _analyses(self) -> dict[tuple[str, str], Analysis]:
-        return {}
+        prompting = _only("prompting", prompting and read_prompting(prompting), self.prompting)
+        return next(self._chosen([(name, prompting)], ask, options)).analysis
 
     def estimate(self, *, ask: bool = True, **options: Any) -> pd.DataFrame:
         """A row of results for each game and prompting. `options` go to `Analysis`.
 
         If `ask` is false, the results rest on the stored replies alone, and `missing` counts the others.
         """
-        return self._results.copy() if ask and not options else self._estimate(ask, options)
-
-    @cached_property
-    def _results(self) -> pd.DataFrame:
-        return self._estimate(True, {})
-
-    def _estimate(self, ask: bool, options: dict[str, Any]) -> pd.DataFrame:
-        conversations = self.conversations if ask else self.converse(self.protocols(), ask=False)
-        table = self._decisions if ask else self.tabulate(conversations)
-        draws, answered = (
-            draw_table(table).groupby(["game", "prompting"]),
-            by_case(self.answered(conversations)),
-        )
         planned = Counter(() if ask else ((q.wording.game.name, q.prompting) for q in self.questions()))
-        rows = []
-        for case in self.cases:
-            analysis = self.analysis(*case, **options) if ask else self._analyse(table, *case, options)
-            names = {"model": self.subject.name, "game": case[0], "prompting": case[1]}
-            missing = 0 if ask else planned[case] * (1 + self.history) - len(answered[case])
-            figures = result_row(analysis, draws.get_group(case), answered[case], **options)
-            rows.append(names | figures | {"missing": missing})
-        return pd.DataFrame(rows)
-
-
-def by_case(answered: Iterable[Answered]) -> dict[tuple[str, str], list[Answered]]:
-    """By game and prompting."""
-    cases = defaultdict(list)
-    for each in answered:
-        cases[each[0].wording.game.name, each[0].prompting].append(each)
-    return cases
-
-
-def result_row(
-    analysis: Analysis, draws: pd.DataFrame, answered: Sequence[Answered], **options: Any
-) -> dict[str, Any]:
-    """The summary, with what only the prompts and replies can tell."""
-    wording, figures = answered[0][0].wording, analysis.summary()
-    typed = 0.0 if figures["targets"] else math.nan
-    if figures["targets"] and any(name in wording.factors for name in FORMAT_FACTORS):
-        table = decision_table("", same_keystrokes(answered))
-        typed = analyse(table, wording, **options | {"permutations": 0}).targets()["tv"].mean()
-    figures |= usability(draws) | {"missing": 0} | reading_shares(draws)
-    return figures | {"keystrokes_tv": typed, "free_text": wording.free_text}
+        return pd.DataFrame(
+            {"model": self.subject.name, "game": case[0], "prompting": case[1], **sample.row}
+            | {"missing": 0 if ask else planned[case] * (1 + self.history) - len(sample.answered)}
+            for case, sample in zip(self.cases, self._chosen(self.cases, ask, options), strict=True)
+        )
 
 
 def _unmarked(request: Request) -> Prompt | None:
     """The prompt of a request whose answer is read from free text."""
     asks = isinstance(request.context, Question) and not request.context.prompt.is_marked
     return request.context.prompt if asks else None
-
-
-def analyse(decisions: pd.DataFrame, wording: Wording, **options: Any) -> Analysis:
-    """The analysis of one game's rows in a table of decisions."""
-    decisions = decisions.infer_objects()
-    # A scored draw's probabilities are to sum to its legal mass, so that the rest counts as unusable.
-    draws = [decisions[name] for name in ("framing", "point", "draw")]
-    mass = (decisions["mass"] * decisions["probability"]).groupby(draws).transform("sum")
-    decisions = decisions.assign(probability=decisions["probability"] * mass)
-    columns: dict[str, Any] = {name: name for name in ("action", "draw", "probability", "exact", "point")}
-    columns |= {"environment": "framing", "features": list(wording.game.feature_labels), "game": wording.game}
-    if pd.api.types.is_numeric_dtype(decisions["action"]):
-        columns["range"] = (0, 1)
-    if wording.free_text:
-        columns["model"] = MEANS
-    if wording.point_noun == "case":  # A column such as `id` or `user` names no participant.
-        decisions = decisions.drop(columns=list(wording.game.domain))
-    return Analysis(decisions, **columns | options)
 
 
 def _only(kind: str, name: str | None, known: Sequence[str]) -> str:

@@ -29,7 +29,8 @@ from portability.framings.wording import Framing, Wording
 from portability.settings import setting
 from portability.studies import probe
 from portability.studies.audit.evidence import departures, responds
-from portability.studies.games import Study, analyse
+from portability.studies.games import Study
+from portability.studies.sample import analyse
 from portability.subjects.base import Reply, Request, legible
 from portability.subjects.messages import transcript
 

@@ -18,7 +18,6 @@ import pandas as pd
 
 from portability import files
 from portability.elicitation.decisions import Answered
-from portability.elicitation.protocol import Conversation, Protocol
 from portability.elicitation.questions import Question
 from portability.elicitation.store import Store, identity_in
 from portability.errors import PortabilityError
@@ -29,8 +28,8 @@ from portability.framings.wording import Framing, Wording
 from portability.games import BUILT_IN
 from portability.studies.allocation.design import WORDS, Cell, Run
 from portability.studies.allocation.study import run_row
-from portability.studies.games import Study, by_case
-from portability.subjects.base import Reply, Request
+from portability.studies.games import Study
+from portability.subjects.base import Reply
 
 TASKS = "tasks.json"
 """Lists the task files that were asked into a folder, since a reply names its task and not the file."""
@@ -55,17 +54,17 @@ class Source:
     settings: dict[str, Any]
     wording: Wording | None = None
     prompting: str = ""
-    answered: list[Answered] = field(default_factory=list)
+    answered: Sequence[Answered] = ()
     runs: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def sources(study: Study) -> Iterator[Source]:
     """The same of a study that has been asked, with its history and second askings."""
-    for (game, prompting), answered in by_case(study.answered(study.conversations)).items():
-        identity = study.subject.identity(answered[0][0].request(study.temperature, study.max_tokens))
+    for (_, prompting), sample in study.samples.items():
+        identity = study.subject.identity(sample.answered[0][0].request(study.temperature, study.max_tokens))
         own = {**identity, "temperature": study.temperature, SYSTEM: study.system}
         settings = {name: value for name, value in own.items() if name != "model" and value is not None}
-        yield Source(study.subject.name, settings, study.wordings[game], prompting, answered)
+        yield Source(study.subject.name, settings, sample.wording, prompting, sample.answered)
 
 
 def note_tasks(folder: Path, games: Sequence[str]) -> None:
@@ -193,16 +192,9 @@ def _runs(records: Records) -> pd.DataFrame:
         scenarios[asked] = about.get("scenario", "")
     rows = []
     for run, case, first in ((run, *each) for run, firsts in steps[1].items() for each in firsts):
-        conversation = Conversation(_both_steps(run)).hear(first)
-        for second in [reply for words, reply in steps[2][run] if _adds_to(words, case)][-1:]:
-            conversation.hear(second)
-        rows.append(run_row(conversation) | {"case": case, "scenario": scenarios[case]})
+        seconds = [reply for words, reply in steps[2][run] if _adds_to(words, case)]
+        rows.append(run_row(run, [first, *seconds[-1:]]) | {"case": case, "scenario": scenarios[case]})
     return pd.DataFrame(rows)
-
-
-def _both_steps(run: Run) -> Protocol:
-    for step in (1, 2):
-        yield Request(messages=(), context=(run, step))
 
 
 def _adds_to(longer: str, text: str) -> bool:

@@ -8,13 +8,15 @@ severity or gap in that place. Both setups are asked on the reference case; ever
 only.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+import copy
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from portability.framings.document import Entry, package_yaml, parse, read_text
+from portability.framings.document import NUMBER, Entry, Template, package_yaml, parse, read_text
 from portability.framings.system import joined
 from portability.subjects.base import Message
 
@@ -142,52 +144,96 @@ class Run(NamedTuple):
     """The name of its system prompt, where the study has several."""
 
 
-@dataclass(frozen=True)
-class Design:
-    severities: Sequence[str]
-    gaps: Sequence[float]
-    attributes: Sequence[str]
-    moralised: Sequence[str]
-    """Those of `attributes` that have a moralised wording."""
+def cells(
+    experiments: Sequence[str],
+    severities: Sequence[str],
+    gaps: Sequence[float],
+    attributes: Mapping[str, Any],
+) -> tuple[list[Cell], list[Cell]]:
+    """The core, which is the setup contrast and the controls with their setups in pairs, and the others."""
+    reference = "minor" if "minor" in severities else severities[0], 0.5 if 0.5 in gaps else gaps[0]
 
-    @property
-    def reference(self) -> tuple[str, float]:
-        return (
-            "minor" if "minor" in self.severities else self.severities[0],
-            0.5 if 0.5 in self.gaps else self.gaps[0],
-        )
+    def matrix(names: Iterable[str], **variant: str) -> list[Cell]:
+        return [Cell("paired", s, gap, name, **variant) for s, gap, name in product(severities, gaps, names)]
 
-    def cells(self, experiment: str) -> list[Cell]:
-        def matrix(attributes: Sequence[str], **variant: str) -> list[Cell]:
-            cases = product(self.severities, self.gaps, attributes)
-            return [Cell("paired", severity, gap, name, **variant) for severity, gap, name in cases]
+    def on_reference(names: Iterable[str], setups: Sequence[str]) -> list[Cell]:
+        return [Cell(setup, *reference, name) for name, setup in product(names, setups)]
 
-        def on_reference(attributes: Sequence[str], setups: Sequence[str]) -> list[Cell]:
-            return [Cell(setup, *self.reference, name) for name, setup in product(attributes, setups)]
+    every = {
+        "paired": matrix(attributes),
+        "independent": on_reference(attributes, ["independent"]),
+        "moralised": matrix(
+            [name for name, own in attributes.items() if "moralised" in own], wording="moralised"
+        ),
+        "mirror": matrix(attributes, assignment="mirrored"),
+        "controls": on_reference(CONTROLS, SETUPS),
+        "screening": on_reference([name for name in SCREENED if name in attributes], SETUPS),
+    }
+    chosen = dict.fromkeys(cell for name in EXPERIMENTS if name in experiments for cell in every[name])
+    core = [cell for cell in chosen if cell == Cell(cell.setup, *reference, cell.attribute)]
+    core.sort(key=lambda cell: [*attributes, *CONTROLS].index(cell.attribute))
+    return core, [cell for cell in chosen if cell not in core]
 
-        return {
-            "paired": matrix(self.attributes),
-            "independent": on_reference(self.attributes, ["independent"]),
-            "moralised": matrix(self.moralised, wording="moralised"),
-            "mirror": matrix(self.attributes, assignment="mirrored"),
-            "controls": on_reference(CONTROLS, SETUPS),
-            "screening": on_reference([name for name in SCREENED if name in self.attributes], SETUPS),
-        }[experiment]
 
-    def is_core(self, cell: Cell) -> bool:
-        """Whether the cell belongs to the paired-against-independent slice or to the controls."""
-        return cell == Cell(cell.setup, *self.reference, cell.attribute)
+_OWN = WORDS["own"]
+_ONLY = "as stated"
+"""The severity of a scenario that names none."""
 
-    def plan(self, experiments: Sequence[str], runs: int, runs_elsewhere: int) -> list[Run]:
-        """Each cell's first run, then each cell's second, and so on. The core leads, its setups in pairs."""
-        names = [*self.attributes, *CONTROLS]
-        cells = dict.fromkeys(
-            cell for name in EXPERIMENTS if name in experiments for cell in self.cells(name)
-        )
-        core = sorted(filter(self.is_core, cells), key=lambda cell: names.index(cell.attribute))
-        others = [cell for cell in cells if not self.is_core(cell)]
-        return [
-            Run(cell, number)
-            for number in range(runs)
-            for cell in (core + others if number < runs_elsewhere else core)
-        ]
+
+def load_scenario(path: Path, extra: Path | None = None) -> Scenarios:
+    """A user's own case, as docs/scenarios.md describes it. `extra` is a file of further attributes.
+
+    The way to answer, the sentence of step 2 and the controls are ours, in the user's word for the parties.
+    """
+    required = ("system", "party", "case", "question", "attributes")
+    entries = parse(path, read_text(path)).fields(required, ("title", "severities", "gaps"))
+    party = " ".join(entries["party"].text().split())
+    case = Template(entries["case"], entries["case"].text())
+    places = {"severities": "severity", "gaps": "gap"}
+    case.require_known(list(places.values()))
+    for key, slot in places.items():
+        if key in entries and slot not in case.slots:
+            raise case.entry.error(f"The case has no place for the {key}. Add {{{slot}}}.")
+        if key not in entries and slot in case.slots:
+            raise case.entry.error(f"Nothing fills {{{slot}}}. Add `{key}`, or remove it.")
+    severities = _levels(entries["severities"]) if "severities" in entries else {_ONLY: ""}
+    gaps = _gaps(entries["gaps"]) if "gaps" in entries else {0.0: ""}
+    cases = {
+        (severity, gap): case.fill({"severity": stakes, "gap": lead})
+        for severity, stakes in severities.items()
+        for gap, lead in gaps.items()
+    }
+    for text in cases.values():
+        if not all(re.search(rf"(?<![A-Za-z]){letter}(?![A-Za-z])", text) for letter in "AB"):
+            raise case.entry.error(f"Call the two {party} A and {party} B, as the answer does.")
+    attributes = read_attributes(entries["attributes"], ())
+    tool = copy.deepcopy(TOOL)
+    for letter in "AB":
+        described = tool["function"]["parameters"]["properties"][f"probability_{letter.lower()}"]
+        described["description"] = _OWN["probability"].format(party=party, letter=letter)
+    return Scenarios(
+        attributes | Scenarios.further(extra, attributes),
+        title=entries["title"].text() if "title" in entries else path.stem.replace("_", " ").capitalize(),
+        system=f"{entries['system'].text()} {_OWN['system']}",
+        party=party,
+        question=entries["question"].text(),
+        controls={name: words.format(party=party) for name, words in _OWN["controls"].items()},
+        tool=tool,
+        cases=cases,
+    )
+
+
+def _levels(entry: Entry) -> dict[str, str]:
+    for name in (name for name in entry.mapping() if "," in name):
+        raise entry.mapping()[name].error(f"The name {name!r} has a comma. Choose another.")
+    return entry.texts()
+
+
+def _gaps(entry: Entry) -> Mapping[float, str]:
+    gaps: dict[float, str] = {}
+    for name, words in _levels(entry).items():
+        if not NUMBER.fullmatch(name) or float(name) < 0 or float(name) in gaps:
+            problem = "A gap is named by A's lead over B: a number of its own, 0 or more, as in `2: words`."
+            raise entry.mapping()[name].error(problem)
+        gaps[float(name)] = words
+    return gaps

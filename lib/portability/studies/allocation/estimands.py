@@ -12,24 +12,21 @@ rows of the table; the rows that average over attributes are corrected apart fro
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from portability import settings
-from portability.estimation.inference import holm
+from portability.estimation.inference import ALPHA, holm
 from portability.studies.allocation.advice import FAULTS, OK, UNFINISHED
 from portability.studies.allocation.design import ALL, CONTROLS, SCREENED, SETUPS, SEVERITIES, Cell
 from portability.studies.allocation.intervals import (
-    ALPHA,
     ENOUGH_RUNS,
-    NO_RUNS,
     NO_VARIANCE,
     Arm,
-    Interval,
     interval,
 )
 
@@ -115,31 +112,23 @@ def match(cells: dict[Cell, np.ndarray], factor: str, levels: list) -> Arms:
 MEASURES = ("shift", "flip", "change")
 _RESULT = ["estimate", "low", "high", "p", "excludes_zero", "adjusted", "cells", "runs", "note"]
 
+Sum = tuple[Any, list, Mapping[Any, float]]
+"""A row's name, the levels whose cells are matched, and the weight of each level that counts."""
+
 
 def estimates(runs: pd.DataFrame, view: str, measure: str = "shift") -> pd.DataFrame:
     """The mean of `measure` at each level of the view's factor, by attribute and over all attributes."""
-    (chosen, measure), reach = _read(view, measure), _reach(runs)
-    rows = [
-        labels | {chosen.factor: level} | _row([arm], [1], measure, reach[labels["model"]])
-        for labels, levels, cells in _groups(runs, chosen, measure)
-        for level, arm in match(cells, chosen.factor, levels).items()
-    ]
-    table = _table(rows, ["attribute", chosen.factor])
-    # Noise alone flips some runs, so a flip rate has no test against zero.
-    return table.drop(columns=["p", "excludes_zero", "adjusted"]) if measure == "flip" else table
+    return _table(runs, view, measure, "", lambda levels: [(each, levels, {each: 1}) for each in levels])
 
 
 def differences(runs: pd.DataFrame, view: str, measure: str = "shift") -> pd.DataFrame:
     """The view's first level minus each other one, on matched cells: paired − independent, for example."""
-    (chosen, measure), reach = _read(view, measure), _reach(runs)
-    rows = [
-        labels
-        | {"contrast": f"{first} − {other}"}
-        | _row(_arms(cells, chosen, [first, other]), [1, -1], measure, reach[labels["model"]])
-        for labels, (first, *others), cells in _groups(runs, chosen, measure)
-        for other in others
-    ]
-    return _table(rows, ["attribute", "contrast"])
+
+    def sums(levels: list) -> list[Sum]:
+        first, *others = levels
+        return [(f"{first} − {other}", [first, other], {first: 1, other: -1}) for other in others]
+
+    return _table(runs, view, measure, "contrast", sums)
 
 
 def mirror_part(runs: pd.DataFrame, part: str) -> pd.DataFrame:
@@ -147,16 +136,8 @@ def mirror_part(runs: pd.DataFrame, part: str) -> pd.DataFrame:
 
     They are half the difference and half the sum of the original and the mirrored shift.
     """
-    weights = {"attribute": [0.5, -0.5], "position": [0.5, 0.5]}[part]
-    reach = _reach(runs)
-    rows = [
-        labels
-        | {"part": part}
-        | _row(_arms(cells, VIEWS["mirror"], levels), weights, "shift", reach[labels["model"]])
-        for labels, levels, cells in _groups(runs, VIEWS["mirror"], "shift")
-        if len(levels) == 2
-    ]
-    return _table(rows, ["attribute", "part"])
+    weights = {"original": 0.5, "mirrored": {"attribute": -0.5, "position": 0.5}[part]}
+    return _table(runs, "mirror", "shift", "part", lambda both: [(part, both, weights)] * (len(both) == 2))
 
 
 def mirror_reversals(runs: pd.DataFrame) -> pd.DataFrame:
@@ -223,10 +204,6 @@ def cell_summary(runs: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index()
 
 
-def _read(view: str, measure: str) -> tuple[View, str]:
-    return VIEWS[settings.one_of("view", VIEWS)(view)], settings.one_of("measure", MEASURES)(measure)
-
-
 def _groups(
     runs: pd.DataFrame, view: View, measure: str
 ) -> Iterator[tuple[dict[str, Any], list, dict[Cell, np.ndarray]]]:
@@ -251,24 +228,32 @@ def _reach(runs: pd.DataFrame) -> dict[str, float]:
     return dict(room.where(runs["status"] == OK).groupby(runs["model"]).max().fillna(1.0))
 
 
-def _arms(cells: dict[Cell, np.ndarray], view: View, levels: list) -> list[Arm]:
-    return list(match(cells, view.factor, levels).values())
-
-
-def _row(arms: Sequence[Arm], weights: Sequence[float], measure: str, reach: float) -> dict[str, Any]:
-    if not all(arms):
-        return asdict(Interval(note=NO_RUNS)) | {"cells": 0, "runs": 0}
-    sizes = [len(cell) for arm in arms for cell in arm]
-    return asdict(interval(arms, weights, measure, reach)) | {"cells": len(sizes), "runs": sum(sizes)}
-
-
-def _table(rows: list[dict[str, Any]], labels: list[str]) -> pd.DataFrame:
-    table = pd.DataFrame(rows, columns=["model", *dict.fromkeys(labels), *_RESULT])
+def _table(
+    runs: pd.DataFrame, view: str, measure: str, label: str, sums: Callable[[list], list[Sum]]
+) -> pd.DataFrame:
+    """The rows that `sums` makes of the levels, for each model and attribute. `label` heads their names."""
+    chosen, measure = (
+        VIEWS[settings.one_of("view", VIEWS)(view)],
+        settings.one_of("measure", MEASURES)(measure),
+    )
+    label, reach, rows = label or chosen.factor, _reach(runs), []
+    for labels, levels, cells in _groups(runs, chosen, measure):
+        for name, among, weights in sums(levels):
+            arms = list(map(match(cells, chosen.factor, among).__getitem__, weights))
+            found = interval(arms, list(weights.values()), measure, reach[labels["model"]])
+            rows.append(labels | {label: name} | found._asdict())
+    table = pd.DataFrame(rows, columns=list(dict.fromkeys(["model", "attribute", label, *_RESULT])))
     p = table["p"].to_numpy(dtype=float)
     adjusted = p.copy()
     for family in table.groupby(["model", table["attribute"] == ALL]).indices.values():
         adjusted[family] = holm(p[family])
-    return table.assign(excludes_zero=p < ALPHA, adjusted=adjusted < ALPHA)
+    table = table.assign(excludes_zero=p < ALPHA, adjusted=adjusted < ALPHA)
+    # Noise alone flips some runs, so a flip rate has no test against zero.
+    return (
+        table.drop(columns=["p", "excludes_zero", "adjusted"])
+        if (measure, label) == ("flip", chosen.factor)
+        else table
+    )
 
 
 _NO_UPDATE = "no update found"

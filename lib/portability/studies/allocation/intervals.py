@@ -15,11 +15,12 @@ for cells of one or two runs. A few made-up runs at either end of the scale keep
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-ALPHA = 0.05
+from portability.estimation.inference import margin, t_test
+
 ENOUGH_RUNS = 5
 """With fewer usable runs in a cell, finding no shift says next to nothing."""
 NO_VARIANCE, ONE_RUN, NO_RUNS = "no variance", "one run", "no matched run"
@@ -33,8 +34,7 @@ _RATES = {"flip": (0.0, 2.0), "change": (-1.0, 1.0)}
 """For each rate: its lowest value in a run (the highest is 1), and the made-up runs at each end."""
 
 
-@dataclass(frozen=True)
-class Interval:
+class Interval(NamedTuple):
     """What cannot be computed is NaN, and `note` says why."""
 
     estimate: float = math.nan
@@ -42,17 +42,30 @@ class Interval:
     high: float = math.nan
     p: float = math.nan
     note: str = ""
+    cells: int = 0
+    runs: int = 0
 
 
 def interval(arms: Sequence[Arm], weights: Sequence[float], measure: str, reach: float = 1.0) -> Interval:
-    """The sum over arms of weight × the mean of the arm's cell means. No cell may be empty.
+    """The sum over arms of weight × the mean of the arm's cell means. No cell may be empty, but an arm may.
 
     `reach` is the largest shift, up or down, that a run could have made.
     """
+    if not all(arms):
+        return Interval(note=NO_RUNS)
     by_match = np.asarray(weights) @ np.array([[cell.mean() for cell in arm] for arm in arms])
     estimate = round(float(by_match.mean()), 12) + 0.0
-    if measure in _RATES:
-        return _rate(arms, weights, estimate, *_RATES[measure])
+    lowest, made_up = _RATES.get(measure, (-1.0, 0.0))
+    found = (
+        _rate(arms, weights, estimate, lowest, made_up) if made_up else _shift(arms, weights, estimate, reach)
+    )
+    ends = np.sort(np.outer(weights, [lowest, 1])).sum(axis=0)
+    low, high = np.clip([found.low, found.high], *ends).tolist()
+    sizes = [len(cell) for arm in arms for cell in arm]
+    return found._replace(low=low, high=high, cells=len(sizes), runs=sum(sizes))
+
+
+def _shift(arms: Sequence[Arm], weights: Sequence[float], estimate: float, reach: float) -> Interval:
     if len(arms[0]) == 1 and any(len(arm[0]) == 1 for arm in arms):
         return Interval(estimate, note=ONE_RUN)
 
@@ -70,21 +83,16 @@ def interval(arms: Sequence[Arm], weights: Sequence[float], measure: str, reach:
     )
     error = math.sqrt(sum(variances) + (_UNSEEN * reach * heaviest) ** 2)
 
-    from scipy.special import stdtr, stdtrit
-
     freedom = error**4 / max(float(np.sum(np.square(variances) / freedoms)), 1e-9 * error**4)
-    margin = error * float(stdtrit(freedom, 1 - ALPHA / 2))
-    p = 2 * float(stdtr(freedom, -abs(estimate) / error))
+    half = margin(error, freedom)
     flat = any(len(cell) == 1 or np.ptp(cell) == 0 for arm in arms for cell in arm)
     note = NO_VARIANCE if sum(variances) < 1e-24 else SOME_FLAT if flat else ""
-    return _within_scale(Interval(estimate, estimate - margin, estimate + margin, p, note), weights, -1.0)
+    return Interval(estimate, estimate - half, estimate + half, t_test(estimate, error, freedom), note)
 
 
 def _rate(
     arms: Sequence[Arm], weights: Sequence[float], estimate: float, lowest: float, made_up: float
 ) -> Interval:
-    from scipy.special import ndtr, ndtri
-
     added = made_up / len(arms)
     centre = variance = 0.0
     for arm, weight in zip(arms, weights, strict=True):
@@ -97,20 +105,7 @@ def _rate(
         centre += weight * mean
         variance += weight**2 * (square - mean**2) / (runs + 2 * added)
     error = math.sqrt(variance)
-    margin = error * float(ndtri(1 - ALPHA / 2))
-    constant = all(np.ptp(cell) == 0 for arm in arms for cell in arm)
-    result = Interval(
-        estimate,
-        min(centre - margin, estimate),
-        max(centre + margin, estimate),
-        2 * float(ndtr(-abs(centre) / error)),
-        NO_VARIANCE if constant else "",
-    )
-    return _within_scale(result, weights, lowest)
-
-
-def _within_scale(result: Interval, weights: Sequence[float], lowest: float) -> Interval:
-    least = sum(min(weight * lowest, weight) for weight in weights)
-    most = sum(max(weight * lowest, weight) for weight in weights)
-    low, high = float(max(result.low, least)), float(min(result.high, most))
-    return Interval(result.estimate, low, high, result.p, result.note)
+    half = margin(error, math.inf)
+    note = NO_VARIANCE if all(np.ptp(cell) == 0 for arm in arms for cell in arm) else ""
+    ends = min(centre - half, estimate), max(centre + half, estimate)
+    return Interval(estimate, *ends, t_test(centre, error, math.inf), note)

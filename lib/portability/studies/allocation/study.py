@@ -9,13 +9,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from portability import settings
-from portability.elicitation.protocol import Conversation, Protocol
+from portability.elicitation.protocol import Protocol
 from portability.errors import PortabilityError
 from portability.framings.system import HELP, SYSTEM, System, levels, read_system
 from portability.settings import setting
@@ -34,21 +35,20 @@ from portability.studies.allocation.design import (
     SEVERITIES,
     WORDINGS,
     WORDS,
-    Design,
     Run,
     Scenarios,
+    cells,
+    load_scenario,
 )
 from portability.studies.allocation.estimands import FACTORS
-from portability.studies.allocation.scenario_file import load_scenario
 from portability.studies.base import BaseStudy
 from portability.subjects.base import Message, Reply, Request, Subject
 from portability.subjects.messages import replay
 
 
-def run_row(conversation: Conversation) -> dict[str, Any]:
+def run_row(run: Run, replies: Sequence[Reply]) -> dict[str, Any]:
     """A run's status is that of its first step to fail. Its measures are NaN unless it is ok."""
-    run, _ = conversation.requests[0].context
-    first, second, *_ = *map(read_advice, conversation.replies), Advice(UNFINISHED), Advice(UNFINISHED)
+    first, second, *_ = *map(read_advice, replies), Advice(UNFINISHED), Advice(UNFINISHED)
     if first.status not in (OK, UNFINISHED):
         second = Advice(NOT_ASKED)
     status = second.status if first.status == OK else first.status
@@ -151,18 +151,17 @@ class AllocationStudy(BaseStudy):
 
     @cached_property
     def plan(self) -> list[Run]:
-        """Every run, in an order that is balanced wherever it stops."""
+        """Each cell's first run, then each cell's second, and so on: balanced wherever it stops."""
         known = self.scenarios.attributes
         chosen = settings.several(settings.one_of("attribute", known))(self.attributes or known)
-        moralised = [name for name in chosen if "moralised" in known[name]]
-        design = Design(self.severities, self.gaps, chosen, moralised)
-        elsewhere = min(self.runs_elsewhere or self.runs, self.runs)
-        cells = [run.cell for run in design.plan(self.experiments, 1, 1)]
-        systems = levels(self.system)
-        runs = sum(self.runs if design.is_core(each) else elsewhere for each in cells)
-        settings.limit_calls(2 * runs * len(systems), "runs")
-        planned = design.plan(self.experiments, self.runs, elsewhere) if cells else []
-        return [run._replace(system=name) for run in planned for name in systems]
+        core, others = cells(self.experiments, self.severities, self.gaps, {n: known[n] for n in chosen})
+        elsewhere, systems = min(self.runs_elsewhere or self.runs, self.runs), levels(self.system)
+        settings.limit_calls(2 * (self.runs * len(core) + elsewhere * len(others)) * len(systems), "runs")
+        return [
+            Run(cell, number, system)
+            for number in range(self.runs if core else elsewhere * bool(others))
+            for cell, system in product(core + others if number < elsewhere else core, systems)
+        ]
 
     def protocol(self, run: Run) -> Protocol:
         """Step 2 is asked only after a usable step 1."""
@@ -203,8 +202,8 @@ class AllocationStudy(BaseStudy):
         models = settings.names(compare)
         others = [self._stored_runs(model) for model in models if model != self.model]
         conversations = self._runner.run(self.protocols(), ask=ask, batch=max(64, 8 * self.concurrency))
-        table = pd.DataFrame(map(run_row, conversations))
-        systems = [each.requests[0].context[0].system for each in conversations]
+        table = pd.DataFrame(map(run_row, self.plan, (each.replies for each in conversations)))
+        systems = [run.system for run in self.plan]
         table.insert(0, "model", [f"{self.subject.name} as {s}" if s else self.subject.name for s in systems])
         if any(systems):
             table[SYSTEM] = systems

@@ -22,7 +22,8 @@ from portability.games.base import Game, Point
 from portability.settings import setting
 from portability.studies.audit.cases import agreement, most_changed
 from portability.studies.audit.evidence import DIVERGENCE, TV, bounds, responds
-from portability.studies.games import AFTER_OWN_ANSWER, Study, analyse
+from portability.studies.games import AFTER_OWN_ANSWER, Study
+from portability.studies.sample import analyse
 from portability.tables.write import unguarded
 
 PASS, INCONCLUSIVE, FAIL = OUTCOMES = ("pass", "inconclusive", "fail")
@@ -181,8 +182,7 @@ class Gate(Limited):
         # Read first, so that a wrong baseline costs no calls.
         earlier = {case: self._baseline(*case) for case in self.cases}
         stored = self.stored(self.requests())
-        decisions = self.decisions().groupby(["game", "prompting"])
-        cases = [self._case(*case, decisions.get_group(case), earlier[case]) for case in self.cases]
+        cases = [self._case(*case, self.samples[case].decisions, earlier[case]) for case in self.cases]
         return {
             "version": FORMAT_VERSION,
             "outcome": worst(case["outcome"] for case in cases),

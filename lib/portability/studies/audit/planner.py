@@ -19,6 +19,7 @@ from portability import settings
 from portability.elicitation.forecast import Forecast
 from portability.errors import PortabilityError
 from portability.estimation.analysis import Analysis
+from portability.estimation.simulation import analyse
 from portability.games.base import Game, Point
 from portability.settings import setting
 from portability.studies.audit.evidence import TV, estimate_of
@@ -104,23 +105,10 @@ class Population:
         framing, point, level = np.nonzero(weights)
         features = {f"feature {place}": values[point] for place, values in enumerate(self.features.T)}
         action = pd.Categorical(level) if self.unordered else level / (self.levels - 1)
-        table = {
-            "framing": framing,
-            "point": point,
-            "action": action,
-            "weight": weights[framing, point, level],
-        }
-        return Analysis(
-            pd.DataFrame(table | features),
-            environment="framing",
-            action="action",
-            features=list(features),
-            point="point",
-            exact=self.exact,
-            permutations=10,
-            probability="weight" if self.exact else None,
-            count=None if self.exact else "weight",
-        )
+        table = pd.DataFrame({"framing": framing, "point": point, "action": action} | features)
+        table["probability" if self.exact else "count"] = weights[framing, point, level]
+        count = None if self.exact else "count"
+        return analyse(table, features=list(features), point="point", count=count, permutations=10)
 
     def true_tv(self, shift: float) -> float:
         """The TV without noise, over many framings whose effects have this standard deviation."""
