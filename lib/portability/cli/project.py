@@ -34,7 +34,7 @@ def paper() -> None:
 )
 def pdf(page: Path | None, browser: str | None) -> None:
     """Print the paper, or a report, as a PDF beside it. This needs Chromium, Chrome or Edge."""
-    from portability.report.pdf import write_pdf
+    from portability.report.page import write_pdf
 
     print(f"PDF: {write_pdf(page or (shipped.project() or Path()) / 'paper.html', browser)}")
 

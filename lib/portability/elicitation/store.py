@@ -20,11 +20,12 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from io import FileIO
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self, get_args, get_origin, get_type_hints
 
 import jiter
 from filelock import FileLock, Timeout
 
+from portability import files
 from portability.errors import PortabilityError, warn
 from portability.subjects.base import Reply, Request, Subject
 from portability.subjects.endpoint.scoring import obstacle_in_question
@@ -35,13 +36,10 @@ _NOT_IDENTITY = {"format", "key", "date", *_REPLY_FIELDS, *(field.name for field
 _NOT_IDENTITY -= {"max_tokens", "think"}
 _BY_REQUEST = ("max_tokens", "think", "logprobs")
 """The parts of one subject's identity that depend on the request."""
-_TYPES: dict[str, Any] = {
-    **dict.fromkeys(("reasoning", "finish_reason", "revision", "served_model", "provider"), str),
-    **dict.fromkeys(("thinking", "error"), str),
-    **dict.fromkeys(("prompt_tokens", "completion_tokens", "reasoning_tokens"), (int, float)),
-    **dict.fromkeys(("mass", "unseen"), (int, float)),
-    **dict.fromkeys(("probabilities", "next_tokens", "sent"), dict),
-    "tool_calls": list,
+_TYPES = {
+    name: (int, float) if kind in (int, float) else get_origin(kind) or kind
+    for name, hint in get_type_hints(Reply).items()
+    for kind in get_args(hint)[:1]
 }
 
 
@@ -242,19 +240,12 @@ class _Parsed:
             return file.read(len(self.last_line)) == self.last_line
 
 
-class _Kind(NamedTuple):
-    """One subject's token limit, and whether it scores, may differ between requests of different kinds."""
-
-    think: bool
-    reason_first: bool
-    has_options: bool
-    plain_labels: bool
+_Kind = tuple[bool, ...]
 
 
 def _kind(request: Request) -> _Kind:
-    return _Kind(
-        request.think, request.reason_first, request.options is not None, not obstacle_in_question(request)
-    )
+    """One subject's token limit, and whether it scores, may differ between requests of different kinds."""
+    return request.think, request.reason_first, request.options is None, not obstacle_in_question(request)
 
 
 @dataclass
@@ -308,7 +299,7 @@ class Store:
             kinds[_kind(request)].append(replace(request, max_tokens=None))
 
         def replies(identity: Mapping[str, Any], kind: _Kind) -> list[Reply]:
-            if identity.get("endpoint") == "embedded" and kind.think != ("think" in identity):
+            if identity.get("endpoint") == "embedded" and kinds[kind][0].think != ("think" in identity):
                 return []  # They were given with thinking off.
             return [
                 known[key] for key in map(Stored(name, {kind: identity}).key, kinds[kind]) if key in known
@@ -403,21 +394,14 @@ def _pack(folder: Path) -> Path | None:
     if not keys:
         return None
     lines = sorted(keys, key=keys.__getitem__)  # Stable, so the reply that counts stays first.
-    target, draft = folder / PACKED, folder / f".packing-{os.getpid()}.gz"
-    try:
-        with draft.open("wb") as file:
-            with gzip.GzipFile(filename="", mode="wb", fileobj=file, mtime=0) as packing:
-                packing.writelines(lines)
-            file.flush()
-            os.fsync(file.fileno())
+    with files.replacing(target := folder / PACKED) as draft:
+        with draft.open("wb") as file, gzip.GzipFile("", "wb", fileobj=file, mtime=0) as packing:
+            packing.writelines(lines)
         unchanged = all(path.stat().st_size == size for path, size in sizes.items())
         if not unchanged or [line for line, _, _ in read_records(draft)] != lines:
             raise PortabilityError(
                 f"{folder} changed while it was being packed. Nothing is lost: pack again."
             )
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
     for path in sizes.keys() - {target}:
         path.unlink()
     return target

@@ -27,14 +27,20 @@ from portability.estimation.diagnosis import (
 )
 from portability.estimation.divergence import FEWEST_FOR_INTERVAL
 from portability.estimation.draws import Decisions, Draws, OneFraming, Roles, TooFewAnswers, gather
-from portability.estimation.game_table import on_game_scale, read_game, read_points, require_fittable
+from portability.estimation.likelihood import UtilityModel
 from portability.estimation.measures import FIGURES, Measures, listed
 from portability.estimation.models import MODELS, UTILITY, read_model
 from portability.estimation.money import money_lost
-from portability.estimation.played import Played, played
+from portability.estimation.played import (
+    Played,
+    on_game_scale,
+    played,
+    read_game,
+    read_points,
+    require_fittable,
+)
 from portability.estimation.preferences import preferences
 from portability.estimation.responsiveness import Factors, factor_effects, factor_tree, framing_means
-from portability.estimation.utility_model import UtilityModel
 from portability.games.base import Game, Point
 
 
@@ -385,7 +391,7 @@ def hint(decisions: Decisions, draws: Draws | None) -> list[str]:
             people = decisions.data[name].dropna().astype(str)
             if FEWEST_FOR_INTERVAL < people.nunique() <= len(people) / 2:
                 return [f"Column {name!r} seems to name people who answer many times. {advice}"]
-    if draws and decisions.unit is None and _neighbours_agree(decisions, draws):
+    if draws and decisions.is_plain and _neighbours_agree(decisions, draws):
         return [f"Neighbouring rows resemble each other, as when people answer many times. {advice}"]
     return []
 
@@ -394,8 +400,7 @@ def _neighbours_agree(decisions: Decisions, draws: Draws) -> bool:
     """Whether consecutive rows of a framing stray from their cells' means in the same direction."""
     if (decisions.count != 1).any() or len(draws.kinds) > 1:
         return False
-    action = decisions.scale.encode(decisions.data[decisions.roles.action])[decisions.rows]
-    cell = columns.combine(decisions.framing, decisions.point)[0]
+    action, cell = decisions.action, columns.combine(decisions.framing, decisions.point)[0]
     stray = np.round(action - (np.bincount(cell, action) / np.bincount(cell))[cell], 12)
     products = (stray[1:] * stray[:-1])[(np.diff(decisions.framing) == 0) & (np.diff(cell) != 0)]
     return bool(products.sum() > 4 * np.sqrt((products**2).sum()))

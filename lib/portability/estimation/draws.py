@@ -67,13 +67,12 @@ class Roles:
 class Decisions:
     """One group's decisions. The arrays run over `rows`: those of the table that hold a usable answer.
 
-    `unit` numbers the draws where a draw spans several rows, and `weight` is a row's part of its draw.
+    `action` is a row's encoded action, `unit` numbers its draw, and `weight` is its part of that draw.
     `mass` is the usable probability of the row's draw, and `person` numbers the participants.
     `asked`, `blank` and `usable` run over `framings`, which includes any that lost every answer.
     `blank_draws` holds a row of the table for each wholly unusable draw, and its count.
     """
 
-    unit: np.ndarray | None
     person: np.ndarray | None = None
 
     def __init__(self, data: pd.DataFrame, roles: Roles, scale: Scale) -> None:
@@ -87,16 +86,19 @@ class Decisions:
                 "Portability is a comparison: it needs two or more."
             )
         count = self._counts()
-        answered = ~np.isnan(scale.encode(data[roles.action])) & (count > 0)
-        if roles.probability is None:
+        answered = ~np.isnan(action := scale.encode(data[roles.action])) & (count > 0)
+        self.is_plain = roles.probability is None
+        if self.is_plain:
             self.rows = np.flatnonzero(answered)
             self.point, self.features = self.points(data if answered.all() else data.iloc[self.rows])
-            self.unit, self.weight = None, np.ones(len(self.rows))
+            self.unit, self.weight = np.arange(len(self.rows)), np.ones(len(self.rows))
             self.mass = self.weight
             self._tally(np.arange(len(data)), count, answered.astype(float))
         else:
             self._read_distributions(answered, count)
-        self.framing, self.count = self.row_framing[self.rows], count[self.rows]
+        self.framing, self.count, self.action = (
+            each[self.rows] for each in (self.row_framing, count, action)
+        )
         self.exact = self._exact()
         if roles.participant is not None:
             if self.exact.any():
@@ -301,12 +303,11 @@ def gather(decisions: Decisions, grid: Grid, scale: Scale | None = None, keep: A
     person = None if decisions.person is None else decisions.person[keep]
     cell, first = combine(framing, point)
     exact = (np.bincount(cell, ~decisions.exact[keep]) == 0)[cell]
-    if decisions.unit is None and not exact.any():
+    if decisions.is_plain and not exact.any():
         actions, kind = np.unique(action, return_inverse=True)
         kinds = describe(actions, scale, grid)
     else:
-        unit = np.arange(len(cell)) if decisions.unit is None else decisions.unit[keep]
-        unit, first = combine(cell, np.where(exact, -1, unit))
+        unit, first = combine(cell, np.where(exact, -1, decisions.unit[keep]))
         kinds, kind = distributions(unit, action, decisions.weight[keep] * count, scale, grid)
         framing, point, count, exact = framing[first], point[first], count[first], exact[first]
         count, person = np.where(exact, 1, count), None if person is None else person[first]

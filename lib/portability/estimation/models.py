@@ -18,7 +18,7 @@ import numpy as np
 
 from portability import settings
 from portability.errors import PortabilityError
-from portability.estimation.utility_model import UtilityModel
+from portability.estimation.likelihood import UtilityModel
 
 MODELS = ("linear", "logistic", "tree")
 MEANS = "means"

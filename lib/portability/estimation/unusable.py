@@ -56,12 +56,10 @@ class _Asked:
     """
 
     def __init__(self, decisions: Decisions, usable: Draws, *, usable_only: bool) -> None:
-        self._decisions, roles = decisions, decisions.roles
-        encoded = decisions.scale.encode(decisions.data[roles.action])[decisions.rows]
+        self._decisions, roles, encoded = decisions, decisions.roles, decisions.action
         self._two_way = bool(np.isin(encoded, (0, 1)).all())
-        unit = np.arange(len(encoded)) if decisions.unit is None else decisions.unit
-        unit, first = combine(unit)
-        if decisions.unit is None:
+        unit, first = combine(decisions.unit)
+        if decisions.is_plain:
             actions, kind = np.unique(encoded, return_inverse=True)
             kinds = describe(actions, decisions.scale, usable.grid)
         else:

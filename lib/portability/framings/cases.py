@@ -16,7 +16,7 @@ from portability.framings.document import NUMBER, Entry, Formula
 from portability.framings.task import TaskGame, Texts, require_free_name
 from portability.games.base import Point
 from portability.tables.formats import read_encoding
-from portability.tables.texts import read_texts
+from portability.tables.read import read_texts
 
 CODE = "case_code"
 """The one feature of free text: an arbitrary number from 0 to 1, which follows from the case's words."""
@@ -36,11 +36,11 @@ def _read(entry: Entry, columns: Mapping[str, Entry]) -> dict[int, Point]:
     path, how = table_path(entry), {key: part.text() for key, part in _source(entry).items()}
     try:
         encoding = read_encoding(how["encoding"]) if "encoding" in how else None
-        rows = read_texts(path, list(columns), sheet=how.get("sheet"), encoding=encoding)
+        rows = read_texts(path, list(columns), how.get("sheet"), encoding)
     except (PortabilityError, OSError) as error:
         problem = re.sub(r"--(sheet|encoding)", r"`cases: {file: …, \1: …}`", str(error))
         culprit = next((columns[name] for name in columns if f"column {name!r}" in problem), entry)
-        raise culprit.error(f"{path.name}: {problem}") from None
+        raise culprit.error(problem) from None
     first: dict[tuple[str, ...], int] = {}
     for line, row in rows.items():
         if not "".join(row.values()).strip():

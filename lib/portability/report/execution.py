@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -88,32 +87,24 @@ def kernel_address(folder: str) -> dict[str, str]:
 
 
 def _execute_one(source: Path, target: Path, parameters: Mapping[str, Any], cwd: Path) -> None:
-    with files.replacing(target) as draft:
-        error = _run(source, draft, parameters, cwd)
-    if error:
-        cause = re.sub(r"\s+", " ", error.evalue)
-        raise PortabilityError(f"{source.name} stopped with {error.ename}: {cause} (see {target})")
-
-
-def _run(source: Path, target: Path, parameters: Mapping[str, Any], cwd: Path) -> Any:
-    """The error of the cell that failed, if one did. The notebook is written either way."""
-    sockets = tempfile.TemporaryDirectory()
-    try:
-        papermill.execute_notebook(
-            _verbatim(source),
-            _verbatim(target),
-            dict(parameters),
-            kernel_name="python3",
-            config=Config(KernelManager=kernel_address(sockets.name)),
-            progress_bar=False,
-            request_save_on_cell_execute=False,
-            # papermill's own `cwd` changes the directory of the whole process.
-            resources={"metadata": {"path": str(cwd)}},
-            extra_arguments=list(_KERNEL_FLAGS),
-            shutdown_kernel="immediate",  # Every file is closed by then, and unloading the modules is slow.
-        )
-    except papermill.PapermillExecutionError as error:
-        return error
-    finally:
-        sockets.cleanup()
-    return None
+    """The notebook is written also if a cell fails."""
+    failure = None
+    with files.replacing(target) as draft, tempfile.TemporaryDirectory() as sockets:
+        try:
+            papermill.execute_notebook(
+                _verbatim(source),
+                _verbatim(draft),
+                dict(parameters),
+                kernel_name="python3",
+                config=Config(KernelManager=kernel_address(sockets)),
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                # papermill's own `cwd` changes the directory of the whole process.
+                resources={"metadata": {"path": str(cwd)}},
+                extra_arguments=list(_KERNEL_FLAGS),
+                shutdown_kernel="immediate",  # Every file is closed by then, and unloading is slow.
+            )
+        except papermill.PapermillExecutionError as error:
+            failure = f"{error.ename}: {' '.join(error.evalue.split())}"
+    if failure:
+        raise PortabilityError(f"{source.name} stopped with {failure} (see {target})")

@@ -1,7 +1,11 @@
-"""Executed notebooks as one static page that needs no network and runs no script."""
+"""Executed notebooks as one static page that needs no network and runs no script, and that page as a PDF."""
 
 import html
+import os
 import re
+import shutil
+import subprocess
+import tempfile
 from collections.abc import Iterator, Sequence
 from importlib import resources
 from itertools import count
@@ -17,6 +21,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from portability import files
+from portability.errors import PortabilityError
 from portability.report import hosting
 
 _NOTEBOOK_LINK = re.compile(r'<a href="(?!\w+:|#)([^"]*)">(.*?)</a>', re.DOTALL)
@@ -124,3 +129,32 @@ def _write(parts: Sequence[str], target: Path) -> None:
         + "\n".join(parts)
         + "\n</body></html>\n",
     )
+
+
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "microsoft-edge")
+
+
+def write_pdf(page: Path, browser: str | None = None) -> Path:
+    """A browser prints it, by the print rules in page.css."""
+    if not page.is_file() or page.suffix.lower() != ".html":
+        raise PortabilityError(f"{page} is not a page. Run `portability paper`, or name a report.html.")
+    program = next(filter(None, map(shutil.which, [browser] if browser else _BROWSERS)), None)
+    if not program:
+        raise PortabilityError(
+            "A PDF needs Chromium, Chrome or Edge. Install one (on Debian: apt install chromium), "
+            "or give its path in --browser."
+        )
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        printed = Path(folder, "page.pdf")
+        command = [
+            *(program, "--headless", f"--user-data-dir={folder}", "--disable-background-networking"),
+            *("--no-pdf-header-footer", "--generate-pdf-document-outline", f"--print-to-pdf={printed}"),
+            # As root, which is usual in a container, the browser does not start otherwise.
+            *["--no-sandbox"] * (os.name == "posix" and os.geteuid() == 0),
+            page.resolve().as_uri(),
+        ]
+        run = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+        if not printed.is_file():
+            raise PortabilityError(f"{program} wrote no PDF. {' '.join(run.stderr.splitlines()[-1:])}")
+        files.copy(printed, target := page.with_suffix(".pdf"))
+    return target

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -77,10 +77,19 @@ def positions(header: Sequence[str], names: Sequence[str]) -> list[int]:
     return found
 
 
-def further(header: Sequence[str], names: Sequence[str], also: re.Pattern[str] | None) -> list[str]:
-    """The headings that match `also`, less those of `names` and any that stands twice."""
-    keys = [_header_key(name) for name in (*header, *names)]
-    return [c for c in header if also and also.fullmatch(c.strip()) and keys.count(_header_key(c)) == 1]
+class Wanted(NamedTuple):
+    names: Sequence[str]
+    also: re.Pattern[str] | None = None
+    prose: bool = False
+    """Whether the cells are free text, which may look like units, a total or a note."""
+
+    def among(self, header: Sequence[str]) -> list[str]:
+        """The names, and the other headings that match `also` and stand only once."""
+        keys, also = [_header_key(name) for name in (*header, *self.names)], self.also
+        further = (
+            c for c in header if also and also.fullmatch(c.strip()) and keys.count(_header_key(c)) == 1
+        )
+        return [*self.names, *further]
 
 
 def likeness(row: Sequence[str], names: Sequence[str]) -> tuple[int, int]:
@@ -151,30 +160,22 @@ def gather(rows: Iterable[Row], wanted: Sequence[str], unit: str, decimal: str |
     return Cells(columns, np.concatenate(numbers), unit, decimal)
 
 
-def below_header(
-    rows: Iterator[Row],
-    wanted: Sequence[str],
-    also: re.Pattern[str] | None,
-    *,
-    even: bool,
-    prose: bool = False,
-) -> tuple[Iterator[Row], list[str]]:
+def below_header(rows: Iterator[Row], wanted: Wanted, *, even: bool) -> tuple[Iterator[Row], list[str]]:
     """The wanted cells of the data rows in a grid, and the names of their columns.
 
     `even` demands a cell under every heading and none beyond, as a stray separator would shift the rest.
-    `prose` says that the wanted cells are free text, which may look like units, a total or a note.
     """
     head = list(islice(rows, HEADER_WITHIN))
-    likeness, start = find_header(head, wanted)
+    likeness, start = find_header(head, wanted.names)
     if not any(likeness):
         raise PortabilityError("The file is empty.")
     header = head[start][1]
-    found = [*wanted, *further(header, wanted, also)]
+    found = wanted.among(header)
     places = positions(header, found)
     first = start + 1 + _further_headers(header, [cells for _, cells in head[start + 1 : start + 3]])
     for number, _ in head[start + 1 : first]:
         warn(f"Row {number} is a further row of headings, and was left out.")
-    return _data(chain(head[first:], rows), header, places, even, prose), found
+    return _data(chain(head[first:], rows), header, places, even, wanted.prose), found
 
 
 def _data(

@@ -29,11 +29,11 @@ from portability.tables.cells import (
     TYPED,
     Cells,
     Row,
+    Wanted,
     as_text,
     below_header,
     check_size,
     find_header,
-    further,
     gather,
     position,
     positions,
@@ -111,32 +111,32 @@ def _check_size(file: TextIO) -> None:
     file.seek(0)
 
 
-def read_text(
-    path: Path, wanted: Sequence[str], also: re.Pattern[str] | None, encoding: str | None, prose: bool = False
-) -> Cells:
+def read_text(path: Path, wanted: Wanted, encoding: str | None) -> Cells:
     with open_text(path, encoding) as file:
         _check_size(file)
         start = file.read(1000).lstrip()
         file.seek(0)
         if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or _JSON_START.search(start):
             if not start.startswith("["):
-                return _read_records(_json_lines(file), wanted, also, "line")
+                return _read_records(_json_lines(file), wanted, "line")
             check_size(path.stat().st_size, BYTES_AT_ONCE, "bytes in a JSON array")
-            return _read_records(enumerate(_parsed(file.read(), 1), 1), wanted, also, "record")
-        return _read_delimited(file, wanted, also, prose)
+            return _read_records(enumerate(_parsed(file.read(), 1), 1), wanted, "record")
+        return _read_delimited(file, wanted)
 
 
-def _read_delimited(file: TextIO, wanted: Sequence[str], also: re.Pattern[str] | None, prose: bool) -> Cells:
+def _read_delimited(file: TextIO, wanted: Wanted) -> Cells:
     csv.field_size_limit(max(csv.field_size_limit(), BYTES_AT_ONCE))
     head = list(islice(file, HEADER_WITHIN))
     file.seek(0)
-    found = {mark: find_header(list(_rows(head, mark, False)), wanted) for mark in _SEPARATORS + " "}
+    found = {mark: find_header(list(_rows(head, mark, False)), wanted.names) for mark in _SEPARATORS + " "}
     # Any sentence has spaces, so they separate only if they yield every column.
-    separator = max(_SEPARATORS + " " * (found[" "][0][0] == len(wanted)), key=lambda mark: found[mark][0])
+    separator = max(
+        _SEPARATORS + " " * (found[" "][0][0] == len(wanted.names)), key=lambda mark: found[mark][0]
+    )
     rows = _rows(file, separator, True)
     if _has_row_names(head, separator, start := found[separator][1]):
         rows = ((line, cells[1:] if n > start else cells) for n, (line, cells) in enumerate(rows))
-    data = below_header(rows, wanted, also, even=True, prose=prose)
+    data = below_header(rows, wanted, even=True)
     return gather(*data, "line", "." if separator == "," else None)
 
 
@@ -193,13 +193,11 @@ def _json_lines(file: TextIO) -> Iterator[tuple[int, Any]]:
             yield number, _parsed(text, number)
 
 
-def _read_records(
-    records: Iterator[tuple[int, Any]], wanted: Sequence[str], also: re.Pattern[str] | None, unit: str
-) -> Cells:
+def _read_records(records: Iterator[tuple[int, Any]], wanted: Wanted, unit: str) -> Cells:
     head = list(islice(records, 1))
     first = head[0][1] if head and isinstance(head[0][1], dict) else {}
     flat = [key for key, value in first.items() if isinstance(value, str | int)]
-    found = [*wanted, *further(flat, wanted, also)]
+    found = wanted.among(flat)
     return gather(_picked(chain(head, records), found), found, unit, ".")
 
 
@@ -243,9 +241,7 @@ def _unless_damaged(kind: str) -> Iterator[None]:
         ) from None
 
 
-def read_workbook(
-    path: Path, wanted: Sequence[str], also: re.Pattern[str] | None, sheet: str | None, prose: bool = False
-) -> Cells:
+def read_workbook(path: Path, wanted: Wanted, sheet: str | None) -> Cells:
     import openpyxl
 
     with _unless_damaged("an .xlsx workbook"), warnings.catch_warnings(), ExitStack() as stack:
@@ -265,13 +261,13 @@ def read_workbook(
         heads = {
             title: islice(_sheet_rows(values[title], formulas[title]), HEADER_WITHIN) for title in titles
         }
-        scores = {title: find_header(list(head), wanted)[0] for title, head in heads.items()}
-        complete = [title for title in titles if scores[title][0] == len(wanted)]
+        scores = {title: find_header(list(head), wanted.names)[0] for title, head in heads.items()}
+        complete = [title for title in titles if scores[title][0] == len(wanted.names)]
         if len(complete) > 1:
             raise PortabilityError(f"Several sheets have these columns: {complete}. Choose one with --sheet.")
         title = max(titles, key=scores.__getitem__)
         rows = _sheet_rows(values[title], formulas[title])
-        return gather(*below_header(rows, wanted, also, even=False, prose=prose), "row", None)
+        return gather(*below_header(rows, wanted, even=False), "row", None)
 
 
 def _sheet_rows(values: Any, formulas: Any) -> Iterator[Row]:
@@ -294,7 +290,7 @@ def _sheet_rows(values: Any, formulas: Any) -> Iterator[Row]:
         yield number, cells
 
 
-def read_parquet(path: Path, wanted: Sequence[str], also: re.Pattern[str] | None) -> Cells:
+def read_parquet(path: Path, wanted: Wanted) -> Cells:
     import pyarrow.parquet as pq
 
     with _unless_damaged("a Parquet file"), pq.ParquetFile(path) as file:
@@ -303,12 +299,9 @@ def read_parquet(path: Path, wanted: Sequence[str], also: re.Pattern[str] | None
             raise PortabilityError("The table has no rows of data.")
         header = file.schema_arrow.names
         flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
-        wanted = [*wanted, *(name for name in further(header, wanted, also) if name in flat)]
-        stored = [header[place] for place in positions(header, wanted)]
-        columns = {
-            name: _texts(name, file.read([spelling])[spelling])
-            for name, spelling in zip(wanted, stored, strict=True)
-        }
+        names = [name for name in wanted.among(header) if name in (*wanted.names, *flat)]
+        stored = zip(names, (header[place] for place in positions(header, names)), strict=True)
+        columns = {name: _texts(name, file.read([spelling])[spelling]) for name, spelling in stored}
         return Cells(columns, np.arange(1, file.metadata.num_rows + 1), "row", ".")
 
 

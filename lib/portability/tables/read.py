@@ -1,7 +1,8 @@
 """Reading the named columns of a table, in whatever form it was saved."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,9 @@ import pandas as pd
 
 from portability import settings
 from portability.errors import PortabilityError
-from portability.tables.cells import BYTES, HEADER_WITHIN, Cells, check_size, shown
+from portability.tables.cells import BYTES, HEADER_WITHIN, TYPED, Cells, Wanted, check_size, shown
 from portability.tables.column import Column
-from portability.tables.formats import read_encoding, read_parquet, read_text, read_workbook
+from portability.tables.formats import UNCALCULATED, read_encoding, read_parquet, read_text, read_workbook
 
 read_decimal = settings.one_of("decimal mark", ("point", "comma"), {".": "point", ",": "comma"})
 
@@ -67,8 +68,8 @@ def read_table(
     blank = settings.read_setting("blank", blank, read_names)
     mark = decimal and {"point": ".", "comma": ","}[settings.read_setting("decimal", decimal, read_decimal)]
     encoding = encoding and settings.read_setting("encoding", encoding, read_encoding)
-    try:
-        cells = _cells(path, wanted, also, sheet, encoding)
+    with _named(path, encoding):
+        cells = _cells(path, Wanted(wanted, also), sheet, encoding)
         read = {name: Column(name, cells, () if name in labels else blank) for name in wanted}
         marks = set().union(*(read[name].marks for name in wanted if name not in labels))
         marks |= set(cells.decimal or "")
@@ -82,6 +83,12 @@ def read_table(
         if percent := [n for n in table.select_dtypes("number") if n not in labels and read[n].is_percent]:
             table.attrs["percent"] = percent
         return table
+
+
+@contextmanager
+def _named(path: Path, encoding: str | None) -> Iterator[None]:
+    try:
+        yield
     except PortabilityError as error:
         raise PortabilityError(f"{path.name or path}: {error}") from None
     except UnicodeError:
@@ -113,14 +120,7 @@ def _refuse_strange_ends(table: pd.DataFrame, cells: Cells, labels: Collection[s
             )
 
 
-def _cells(
-    path: Path,
-    wanted: Sequence[str],
-    also: re.Pattern[str] | None,
-    sheet: str | None,
-    encoding: str | None,
-    prose: bool = False,
-) -> Cells:
+def _cells(path: Path, wanted: Wanted, sheet: str | None, encoding: str | None) -> Cells:
     if not path.is_file():
         reason = "It is not a file" if path.exists() else f"There is no such file in {path.resolve().parent}"
         raise PortabilityError(f"{reason}. Name a CSV, TSV, xlsx, Parquet or JSON Lines file.")
@@ -131,9 +131,26 @@ def _cells(
         if start.startswith(signature):
             raise PortabilityError(f"It is {kind}. Save it as plain CSV or .xlsx.")
     if start.startswith(b"PK\x03\x04"):
-        return read_workbook(path, wanted, also, sheet, prose)
+        return read_workbook(path, wanted, sheet)
     if sheet:
         raise PortabilityError("Only a workbook has sheets. Leave --sheet out.")
     if start.startswith(b"PAR1") or path.suffix.lower() == ".parquet":
-        return read_parquet(path, wanted, also)
-    return read_text(path, wanted, also, encoding, prose)
+        return read_parquet(path, wanted)
+    return read_text(path, wanted, encoding)
+
+
+def read_texts(
+    path: Path, columns: Sequence[str], sheet: str | None, encoding: str | None
+) -> dict[int, dict[str, str]]:
+    """By each row's number in the file, its free text: nothing is tidied, merged or taken for a number."""
+    with _named(path, encoding):
+        cells, rows = _cells(path, Wanted(columns, prose=True), sheet, encoding), {}
+        for number, *row in zip(
+            cells.rows.tolist(), *(cells.columns[n].to_pylist() for n in columns), strict=True
+        ):
+            if UNCALCULATED in row:
+                raise PortabilityError(
+                    f"Row {number} has a formula with no result. Save it from a spreadsheet."
+                )
+            rows[number] = {name: text.removeprefix(TYPED) for name, text in zip(columns, row, strict=True)}
+        return rows

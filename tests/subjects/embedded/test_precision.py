@@ -6,7 +6,8 @@ import torch
 
 from portability.errors import PortabilityError
 from portability.studies.games import Study
-from portability.subjects.embedded import EmbeddedModel, bfloat16, int8
+from portability.subjects.embedded import EmbeddedModel
+from portability.subjects.embedded import precision as layers
 from tests.subjects.embedded.models import ask, engine, replies, tiny
 
 CPU = torch.device("cpu")
@@ -23,7 +24,7 @@ def layer_and_inputs(width):
 def test_int8_is_near_float32_despite_an_outlier_and_whatever_the_batch(width):
     layer, inputs = layer_and_inputs(width)
     with torch.no_grad():
-        rounded, exact = int8.Int8Linear(layer, CPU), layer(inputs)
+        rounded, exact = layers.Int8Linear(layer, CPU), layer(inputs)
         found = rounded(inputs)
         assert 0 < (found - exact).norm() / exact.norm() < 0.015
         assert torch.allclose(rounded(inputs[1, 2:3]), found[1, 2:3], atol=1e-5)
@@ -35,7 +36,7 @@ def test_whole_numbers_are_multiplied_exactly_even_at_their_limits(device, rows,
     torch.manual_seed(0)
     weights = torch.tensor([-127, -100, 0, 90, 127], dtype=torch.int8)[torch.randint(5, (40, width))]
     given = torch.tensor([1, 128, 255], dtype=torch.uint8)[torch.randint(3, (rows, width))]
-    product = int8.fastest_product(torch.device(device))(weights, torch.ones(40))
+    product = layers.fastest_product(torch.device(device))(weights, torch.ones(40))
     assert product(given).equal(((given.long() - 128) @ weights.long().T).float())
 
 
@@ -43,7 +44,7 @@ def test_whole_numbers_are_multiplied_exactly_even_at_their_limits(device, rows,
 @pytest.mark.parametrize("bias", [True, False])
 def test_widened_bfloat16_rounds_the_exact_sum_once(rows, bias):
     torch.manual_seed(0)
-    layer = bfloat16.WidenedLinear(2048, 1500, bias=bias, dtype=torch.bfloat16)  # A block and a part of one.
+    layer = layers.WidenedLinear(2048, 1500, bias=bias, dtype=torch.bfloat16)  # A block and a part of one.
     given = torch.randint(-8, 9, (1, rows, 2048)).bfloat16()
     with torch.no_grad():
         for values in layer.parameters():

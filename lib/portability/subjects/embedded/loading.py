@@ -17,11 +17,10 @@ from transformers.utils import cached_file, logging
 
 from portability.errors import PortabilityError
 from portability.subjects.base import Request
-from portability.subjects.embedded.bfloat16 import widen
 from portability.subjects.embedded.codec import Codec
 from portability.subjects.embedded.engine import Engine
-from portability.subjects.embedded.int8 import Int8Linear, quantise
 from portability.subjects.embedded.network import Network, quiet
+from portability.subjects.embedded.precision import Int8Linear, quantise, widen
 from portability.subjects.embedded.source import Source
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")

@@ -20,7 +20,7 @@ from transformers import AttentionInterface
 from transformers.utils import logging
 
 from portability.errors import PortabilityError
-from portability.subjects.embedded.bfloat16 import is_emulated
+from portability.subjects.embedded.precision import is_emulated
 
 
 class Slots:

@@ -8,10 +8,11 @@ import random
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from portability.errors import PortabilityError
 from portability.subjects.base import Reply, Request, Unanswered
@@ -49,46 +50,6 @@ class Pace:
         self.paused_until = max(self.paused_until, now + wait)
         if started >= self._narrowed_at:
             self._window, self._narrowed_at = max(1.0, self._window / 2), now
-
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-
-
-class Senders(Generic[Task, Result]):
-    """A thread for each task under way. They are daemons, so Ctrl-C does not wait for the calls in flight."""
-
-    def __init__(self, send: Callable[[Task], Result]) -> None:
-        self._send = send
-        self._tasks: SimpleQueue[Task | None] = SimpleQueue()
-        self._ended: SimpleQueue[tuple[Task, Result | Exception]] = SimpleQueue()
-        self._threads = self._under_way = 0
-
-    def start(self, task: Task) -> None:
-        self._under_way += 1
-        if self._under_way > self._threads:
-            self._threads += 1
-            threading.Thread(target=self._work, daemon=True).start()
-        self._tasks.put(task)
-
-    def next_ended(self, timeout: float) -> tuple[Task, Result | Exception] | None:
-        try:
-            ended = self._ended.get(timeout=timeout)
-        except Empty:
-            return None
-        self._under_way -= 1
-        return ended
-
-    def close(self) -> None:
-        for _ in range(self._threads):
-            self._tasks.put(None)
-
-    def _work(self) -> None:
-        while (task := self._tasks.get()) is not None:
-            try:
-                self._ended.put((task, self._send(task)))
-            except Exception as error:
-                self._ended.put((task, error))
 
 
 LONGEST_WAIT = 900.0
@@ -136,10 +97,8 @@ class Dispatcher:
     """One batch of requests. Until the endpoint has answered once, calls go one at a time and fail fast."""
 
     def __init__(self, endpoint: Caller, connection: Connection, requests: Sequence[Request]) -> None:
-        self._endpoint = endpoint
-        self._senders: Senders[_Attempt, Outcome] = Senders(
-            lambda attempt: connection.send(attempt.call.body)
-        )
+        self._endpoint, self._connection = endpoint, connection
+        self._ended: SimpleQueue[tuple[_Attempt, Outcome | Exception]] = SimpleQueue()
         self._unsent = deque(requests)
         self._jobs: list[_Job] = []
         """Open, or waiting for a retry, oldest first. Either way a job takes up a place."""
@@ -157,7 +116,6 @@ class Dispatcher:
                     del self._open[attempt.job]
                     yield from self._settle(attempt, outcome)
         finally:
-            self._senders.close()
             for attempt in self._open.values():
                 self._pay(attempt, Outcome(Failure(Cause.TIMEOUT, "abandoned")))
         if self._stop:
@@ -178,7 +136,14 @@ class Dispatcher:
                     return
             attempt = _Attempt(job, endpoint.dialect.call(job.request, job.seed), hold, now)
             self._open[job] = attempt
-            self._senders.start(attempt)
+            # A daemon, so that Ctrl-C does not wait for the calls in flight.
+            threading.Thread(target=self._send, args=(attempt,), daemon=True).start()
+
+    def _send(self, attempt: _Attempt) -> None:
+        try:
+            self._ended.put((attempt, self._connection.send(attempt.call.body)))
+        except Exception as error:
+            self._ended.put((attempt, error))
 
     def _next_job(self, now: float) -> _Job | None:
         for job in self._jobs:
@@ -201,7 +166,8 @@ class Dispatcher:
         deadline = oldest.started + timeout if oldest else now + _TICK
         moments = [self._endpoint.pace.paused_until, *(job.due for job in self._jobs)]
         wake = min([now + _TICK, deadline, *(moment for moment in moments if moment > now)])
-        if ended := self._senders.next_ended(max(0.0, wake - now)):
+        with suppress(Empty):
+            ended = self._ended.get(timeout=max(0.0, wake - now))
             return ended if self._open.get(ended[0].job) is ended[0] else None
         return (oldest, Outcome(Failure(Cause.TIMEOUT, "timed out"))) if oldest and now >= deadline else None
 

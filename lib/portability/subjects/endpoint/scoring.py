@@ -7,10 +7,10 @@ not ask whether the next token would make the label part of a longer word.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from dataclasses import replace
 from enum import Enum, auto
-from itertools import permutations
+from itertools import filterfalse, permutations
 from typing import Any
 
 from portability.errors import PortabilityError
@@ -60,72 +60,61 @@ def obstacle_in_question(request: Request) -> Obstacle | None:
     return Obstacle.LABELS if request.lead_ins or nested or not plain else None
 
 
-@dataclass
-class _Cell:
-    request: Request
-    found: dict[str, float]
-    unseen: float = 0.0
-    replies: list[Reply] = field(default_factory=list)
-    open_calls: int = 0
-
-    def ask_after(self, written: str, chance: float) -> Continuation:
-        self.open_calls += 1
+def _chances(request: Request) -> Generator[Request, Reply, Reply]:
+    """A protocol: it yields each call, is sent its reply, and returns the scored one."""
+    found = dict.fromkeys(map(str, request.options or ()), 0.0)
+    unseen, replies, begun = 0.0, [], [("", 1.0)]
+    for written, chance in begun:
         opened = {"role": "assistant", "content": ANSWER_MARK + written}
-        messages = (*self.request.messages, opened)
-        return Continuation(messages=messages, max_tokens=1, context=(self, written, chance))
-
-    def hear(self, reply: Reply, written: str, chance: float) -> list[Continuation]:
-        """Count the tokens that may follow `written`, and return the calls that they call for."""
-        self.open_calls -= 1
-        self.replies.append(reply)
-        tokens = reply.next_tokens or {}
-        self.unseen += chance * max(1 - sum(tokens.values()), 0.0)
+        reply = yield Continuation(messages=(*request.messages, opened), max_tokens=1)
+        _require_continued(reply, at_mark=not written)
+        if not (tokens := reply.next_tokens):
+            return replace(reply, text="")
+        replies.append(reply)
         texts = {written + token: chance * share for token, share in tokens.items() if token.strip()}
         unfinished = []
-        for label in self.found:
-            whole = re.compile(rf" {re.escape(label)}(?!\w)")
-            if spelt := [share for text, share in texts.items() if whole.match(text)]:
-                self.found[label] += sum(spelt)
+        for label in found:
+            if spelt := [
+                share for text, share in texts.items() if re.match(rf" {re.escape(label)}(?!\w)", text)
+            ]:
+                found[label] += sum(spelt)
             else:
                 unfinished.append(f" {label}")
-        begun = {text: share for text, share in texts.items() if any(u.startswith(text) for u in unfinished)}
-        self.unseen += sum(share for share in begun.values() if share < RARE)
-        return [self.ask_after(text, share) for text, share in begun.items() if share >= RARE]
-
-    def reply(self) -> Reply:
-        if refused := next((each for each in self.replies if not each.next_tokens), None):
-            return replace(refused, text="")
-        mass = sum(self.found.values())
-        return replace(
-            self.replies[0],
-            text="",
-            finish_reason=None,
-            probabilities={label: chance / mass for label, chance in self.found.items()} if mass else None,
-            mass=min(mass, 1.0),
-            unseen=self.unseen,
-            prompt_tokens=sum(each.prompt_tokens or 0 for each in self.replies) or None,
-            completion_tokens=len(self.replies),
-        )
+        starts = {text: share for text, share in texts.items() if any(u.startswith(text) for u in unfinished)}
+        unseen += chance * max(1 - sum(tokens.values()), 0.0) + sum(p for p in starts.values() if p < RARE)
+        begun += [(text, share) for text, share in starts.items() if share >= RARE]
+    mass = sum(found.values())
+    return replace(
+        replies[0],
+        text="",
+        finish_reason=None,
+        probabilities={label: chance / mass for label, chance in found.items()} if mass else None,
+        mass=min(mass, 1.0),
+        unseen=unseen,
+        prompt_tokens=sum(each.prompt_tokens or 0 for each in replies) or None,
+        completion_tokens=len(replies),
+    )
 
 
-def score(requests: Sequence[Request], answer: Answering) -> Iterator[tuple[Request, Reply]]:
-    """A call that is given up loses its own cell and no other."""
-    failure = None
-    for start in range(0, len(requests), _CELLS_AT_ONCE):
-        some = requests[start : start + _CELLS_AT_ONCE]
-        cells = (_Cell(each, dict.fromkeys(map(str, each.options or ()), 0.0)) for each in some)
-        waiting = [cell.ask_after("", 1.0) for cell in cells]
+def answers(
+    requests: Sequence[Request], scored: Callable[[Request], bool], send: Answering
+) -> Iterator[tuple[Request, Reply]]:
+    """Score the requests that can be, and then send the rest. A call that is given up loses its own cell alone."""
+    exact, failure = list(filter(scored, requests)), None
+    for start in range(0, len(exact), _CELLS_AT_ONCE):
+        cells = ((each, _chances(each)) for each in exact[start : start + _CELLS_AT_ONCE])
+        waiting = [replace(next(cell[1]), context=cell) for cell in cells]
         while waiting:
             calls, waiting = waiting, []
             try:
-                for call, reply in answer(calls):
-                    cell, written, chance = call.context
-                    _require_continued(reply, at_mark=not written)
-                    waiting += cell.hear(reply, written, chance)
-                    if not cell.open_calls:
-                        yield cell.request, cell.reply()
+                for call, reply in send(calls):
+                    try:
+                        waiting.append(replace(call.context[1].send(reply), context=call.context))
+                    except StopIteration as finished:
+                        yield call.context[0], finished.value
             except Unanswered as error:
                 failure = error
+    yield from send(list(filterfalse(scored, requests)))
     if failure:
         raise failure
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from portability.errors import PortabilityError, warn
-from portability.subjects.base import Reply, Request, Subject, Unanswered
+from portability.subjects.base import Reply, Request, Subject
 from portability.subjects.costs import Prices, Wallet
 from portability.subjects.endpoint import keys, scoring
 from portability.subjects.endpoint.connection import Connection
@@ -81,18 +81,9 @@ class Endpoint(Subject):
         with self.connect() as connection:
             if self.target.notice and not self.proven:
                 warn(self.target.notice)
-
-            def send(some: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
-                return Dispatcher(self, connection, some).run()
-
-            unscored = None
-            try:
-                yield from scoring.score(list(filter(self.is_exact, requests)), send)
-            except Unanswered as error:
-                unscored = error
-            yield from send([request for request in requests if not self.is_exact(request)])
-            if unscored:
-                raise unscored
+            yield from scoring.answers(
+                requests, self.is_exact, lambda some: Dispatcher(self, connection, some).run()
+            )
 
     def trials(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
         """Answer one request of each form. The dialect learns in seconds what a batch would tell in a day."""
