@@ -14,8 +14,9 @@ from portability import files, settings
 from portability.allocation import AllocationStudy, cell_summary
 from portability.audit import Gate, Planner, Search
 from portability.cli.command import command, switch
-from portability.elicitation.decisions import draw_table, reading_shares
+from portability.elicitation.decisions import draw_table
 from portability.elicitation.forecast import Forecast
+from portability.elicitation.reading import Reading
 from portability.errors import PortabilityError
 from portability.framings.catalog import game_name
 from portability.remedies import RemedyStudy, compare_remedies, comprehension
@@ -125,7 +126,7 @@ def _collect(study: Study) -> None:
     draws = draw_table(decisions)
     counts = ", ".join(f"{count:,} {status}" for status, count in draws["status"].value_counts().items())
     print(f"{len(draws):,} replies of {study.subject.name}: {counts}.")
-    if prose := reading_shares(draws)["prose_share"]:
+    if prose := draws["read_as"].eq(Reading.PROSE).mean():
         print(f"{prose:.1%} stand in prose, the least sure reading. --strict-reading leaves those out.")
     print(f"Decisions: {study.folder / DECISIONS}")
 

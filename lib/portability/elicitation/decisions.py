@@ -111,18 +111,3 @@ def draw_table(decisions: pd.DataFrame) -> pd.DataFrame:
     means = (action * decisions["probability"]).groupby([decisions[key] for key in keys], sort=False)
     draws = decisions.drop_duplicates(keys).drop(columns=["answer", "choice", "probability"])
     return draws.assign(action=means.sum(min_count=1).to_numpy()).reset_index(drop=True)
-
-
-def usability(draws: pd.DataFrame) -> dict[str, Any]:
-    """A result is flagged if under a half is usable overall, or under a fifth in some framing."""
-    least = draws.groupby("framing")["mass"].mean().min()
-    flagged = bool(draws["mass"].mean() < 0.5 or least < 0.2)
-    return {"least_usable_share": least, "cut_short": draws["cut_short"].mean(), "flagged": flagged}
-
-
-def reading_shares(draws: pd.DataFrame) -> dict[str, float]:
-    """The shares of draws whose decision stands in prose, and that were asked a second time."""
-    return {
-        "prose_share": draws["read_as"].eq(Reading.PROSE).mean(),
-        "asked_again": draws["asked_again"].mean(),
-    }

@@ -1,7 +1,7 @@
 """One group of decisions and everything that can be asked of it, or the summary of each group of a table."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,26 +10,15 @@ import pandas as pd
 
 from portability import settings
 from portability.errors import PortabilityError
-from portability.estimation import columns, unusable
-from portability.estimation.bounds import BOUNDS, verdict_bounds
-from portability.estimation.columns import Grid, Scale, common_scales, read_scale, scale_of_groups
-from portability.estimation.diagnosis import (
-    MEASURES,
-    by_sources,
-    check_alike,
-    forecast,
-    odd_cell,
-    restricted,
-    sensitivity,
-    transfer_between,
-    transfer_matrix,
-    worst_pair,
-)
+from portability.estimation import columns
+from portability.estimation.bounds import BOUNDS, UNUSABLE, unusable_figures, verdict_bounds
+from portability.estimation.columns import Grid, Scale, read_scale, scale_of_groups
+from portability.estimation.diagnosis import Diagnosis
 from portability.estimation.divergence import FEWEST_FOR_INTERVAL
 from portability.estimation.draws import Decisions, Draws, OneFraming, Roles, TooFewAnswers, gather
 from portability.estimation.likelihood import UtilityModel
-from portability.estimation.measures import FIGURES, Measures, listed
-from portability.estimation.models import MODELS, UTILITY, read_model
+from portability.estimation.measures import FIGURES, MOSTLY_GONE, Measures, listed
+from portability.estimation.models import UTILITY, read_model
 from portability.estimation.money import money_lost
 from portability.estimation.played import (
     Played,
@@ -40,11 +29,10 @@ from portability.estimation.played import (
     require_fittable,
 )
 from portability.estimation.preferences import preferences
-from portability.estimation.responsiveness import Factors, factor_effects, factor_tree, framing_means
 from portability.games.base import Game, Point
 
 
-class Analysis:
+class Analysis(Diagnosis):
     """How well one subject's behaviour in one game carries from framing to framing.
 
     Args:
@@ -139,10 +127,6 @@ class Analysis:
         size = f"{len(own.framings)} framings, {len(own.data):,} rows"
         return f"<Analysis of {roles.action!r} on {', '.join(map(repr, roles.features))}: {size}>"
 
-    @cached_property
-    def measures(self) -> Measures:
-        return self._variant()
-
     def _variant(self, scale: Scale | None = None, keep: Any = slice(None)) -> Measures:
         draws = gather(self._decisions, self._grid, scale, keep)
         return Measures(draws, self._model, self._permutations, self._seed)
@@ -150,11 +134,11 @@ class Analysis:
     @cached_property
     def _unusable(self) -> tuple[dict[str, float], list[str]]:
         notes: list[str] = []
-        return unusable.figures(self._decisions, self.measures, notes), notes
+        return unusable_figures(self._decisions, self.measures, notes), notes
 
     @cached_property
     def _summary(self) -> dict[str, Any]:
-        added: dict[str, Any] = dict.fromkeys((*BOUNDS, *unusable.FIGURES), np.nan) | {"odd_cell": ""}
+        added: dict[str, Any] = dict.fromkeys((*BOUNDS, *UNUSABLE), np.nan) | {"odd_cell": ""}
         try:
             measures = self.measures
         except TooFewAnswers as error:
@@ -162,7 +146,7 @@ class Analysis:
         else:
             (figures, notes), targets, draws = measures.summary(), len(measures.targets), measures.draws
             added |= verdict_bounds(measures, figures) | self._unusable[0]
-            added["odd_cell"] = odd_cell(self._decisions, measures)
+            added["odd_cell"] = _odd_cell(self._decisions, measures)
             notes += self._unusable[1]
         facts, more = _facts(self._decisions, draws)
         design = {"levels": self._grid.levels, "permutations": self._permutations}
@@ -217,91 +201,6 @@ class Analysis:
         """
         return money_lost(*self._played)
 
-    def _factors(self, names: Any) -> Factors:
-        if not columns.names(names):
-            raise PortabilityError("Name at least one column that is constant within a framing.")
-        factors = {}
-        for name in columns.names(names):
-            level, levels = self._decisions.factor(name)
-            present, level = np.unique(level[self.measures.draws.source], return_inverse=True)
-            factors[name] = level, [levels[index] for index in present]
-        return factors
-
-    @cached_property
-    def _framing_means(self) -> dict[Any, np.ndarray]:
-        return framing_means(self.measures.draws, self._decisions.scale.options)
-
-    def factor_effects(self, factors: Any) -> pd.DataFrame:
-        """A row for each `factor` and `level`: its `effect` on the mean action against the average level,
-        with a 95% interval (`low`, `high`). `p_value` and `p_holm` test the factor as a whole.
-        """
-        return factor_effects(self._framing_means, self._factors(factors))
-
-    def factor_tree(self, factors: Any) -> pd.DataFrame:
-        """The leaves of a shallow tree: a `rule`, its `framings` and `mean_action`. It tests nothing."""
-        return factor_tree(self._framing_means, self._factors(factors))
-
-    def transfer_matrix(self, measure: str = "tv") -> pd.DataFrame:
-        """TV (or "excess_loss") from each single source (rows) to each target. The diagonal is NaN."""
-        return transfer_matrix(self.measures, _read_measure(measure))
-
-    def worst_pair(self) -> pd.DataFrame:
-        """Two rows: each `framing` of the most divergent pair, at the `point` where they differ most."""
-        return worst_pair(self._decisions, self.measures.draws)
-
-    def _alike(self, names: Any) -> np.ndarray:
-        return np.all([level[:, None] == level for level, _ in self._factors(names).values()], axis=0)
-
-    def held_out(self, column: Any) -> pd.DataFrame:
-        """By target, with no source that shares its level of `column`. `tv_all_sources` is plain TV."""
-        return restricted(self.measures, ~self._alike(column))
-
-    def held_fixed(self, columns: Any) -> pd.DataFrame:
-        """As `held_out`, but with only the sources that share the target's level of all these columns."""
-        return restricted(self.measures, self._alike(columns))
-
-    def by_sources(self) -> pd.DataFrame:
-        """Mean `tv` and `excess_loss` by number of `sources`, with the 10% and 90% quantiles of transfers."""
-        return by_sources(self.measures)
-
-    def forecast(self, sources: int = 1, quantile: float = 0.95, measure: str = "tv") -> pd.DataFrame:
-        """One row: the `upper` and `lower` limits for an unseen framing, and their guaranteed coverage.
-
-        The guarantee is for framings drawn independently. For a balanced selection it is approximate.
-        """
-        return forecast(self.measures, sources, quantile, _read_measure(measure))
-
-    def transfer_to(self, other: "Analysis") -> pd.DataFrame:
-        """A row for each target of `other`, predicted from this subject's other framings.
-
-        `own_tv` and `own_excess_loss` are what `other` reaches from its own other framings.
-        """
-        if not isinstance(other, Analysis):
-            raise PortabilityError(f"transfer_to takes another Analysis, not a {type(other).__name__}.")
-        if isinstance(other._model, UtilityModel):
-            raise PortabilityError(
-                "transfer_to does not take the utility model. Give the other a different one."
-            )
-        check_alike(self._decisions, other._decisions)
-        own, theirs = common_scales(self._decisions.scale, other._decisions.scale)
-        return transfer_between(
-            (self._decisions, other._decisions), self._variant(own), other._variant(theirs)
-        )
-
-    def sensitivity(
-        self, models: Sequence[Any] = MODELS, levels: Sequence[int] = (2, 3, 5, 11), permutations: int = 19
-    ) -> pd.DataFrame:
-        """TV and its floor as the model, the grid and the rounding change, one at a time.
-
-        The first row is the analysis as it stands. Few shuffles are enough for a floor.
-        """
-        models = [*map(self._read_model, models if isinstance(models, list | tuple) else [models])]
-        return sensitivity(self._decisions, self.measures, models, levels, permutations)
-
-
-def _read_measure(measure: str) -> str:
-    return settings.read_setting("measure", measure, settings.one_of("measure", MEASURES))
-
 
 def groups(data: pd.DataFrame, keys: list[Any], **options: Any) -> list[tuple[Any, Callable[[], Analysis]]]:
     """Each group's key and a way to make its analysis, on the scale that all groups share."""
@@ -344,6 +243,22 @@ def estimate(
         raise PortabilityError(rows[0]["notes"])
     complete = next(row for row in rows if "tv" in row)
     return pd.DataFrame(rows, columns=list(complete))
+
+
+_MANY_CELLS = 100
+
+
+def _odd_cell(decisions: Decisions, measures: Measures) -> str:
+    """The one cell among many that accounts for most of the divergence, if there is one."""
+    divergence, draws = measures.divergence, measures.draws
+    if len(divergence.cells) < _MANY_CELLS or not measures.diverges:
+        return ""
+    cell, without = divergence.oddest_cell()
+    if without > MOSTLY_GONE * divergence.observed:
+        return ""
+    (point,) = decisions.point_table.loc[[draws.points[draws.point[cell]]]].to_dict("records")
+    where = ", ".join(f"{k} = {v:g}" if isinstance(v, float) else f"{k} = {v}" for k, v in point.items())
+    return f"framing {draws.names[draws.framing[cell]]} at {where}, of {len(divergence.cells):,} cells"
 
 
 def _facts(decisions: Decisions, draws: Draws | None) -> tuple[dict[str, Any], list[str]]:

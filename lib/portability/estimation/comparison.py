@@ -10,12 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from portability import settings
 from portability.errors import PortabilityError
 from portability.estimation import inference
 from portability.estimation.analysis import Analysis
-from portability.estimation.columns import common_scales
-from portability.estimation.diagnosis import MEASURES, check_alike
+from portability.estimation.diagnosis import alike, read_measure
 from portability.estimation.draws import TooFewAnswers
 from portability.estimation.measures import Measures, jackknife
 
@@ -29,7 +27,7 @@ def compare(pairs: Mapping[str, tuple[Analysis, Analysis]], measure: str = "dive
 
     `measure` is "divergence", "tv" or "excess_loss".
     """
-    measure = settings.read_setting("measure", measure, settings.one_of("measure", ("divergence", *MEASURES)))
+    measure = read_measure(measure, "divergence")
     if not isinstance(pairs, Mapping) or not all(map(_is_pair, pairs.values())):
         raise PortabilityError(
             "compare takes a mapping from a name to two analyses: {'name': (first, second)}."
@@ -90,7 +88,7 @@ def _stride(analysis: Analysis) -> int:
 
 def _matched(pair: tuple[Analysis, Analysis], measure: str) -> list[Measures]:
     first, second = (one._decisions for one in pair)
-    check_alike(first, second)
+    scales = alike(first, second)
     if pair[0]._grid != pair[1]._grid:
         raise PortabilityError("Figures on different grids are not comparable. Use one levels and rounding.")
     if first.roles.point != second.roles.point:
@@ -98,7 +96,7 @@ def _matched(pair: tuple[Analysis, Analysis], measure: str) -> list[Measures]:
     cells = [_cells(one, measure, list(first.point_table)) for one in pair]
     shared = cells[0].keys() & cells[1].keys()
     matched = []
-    for one, own, scale in zip(pair, cells, common_scales(first.scale, second.scale), strict=True):
+    for one, own, scale in zip(pair, cells, scales, strict=True):
         numbers = one._decisions.framing + _stride(one) * one._decisions.point
         matched.append(one._variant(scale=scale, keep=np.isin(numbers, [own[cell] for cell in shared])))
     return matched

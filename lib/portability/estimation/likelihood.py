@@ -175,7 +175,8 @@ class UtilityModel:
     It knows a payoff point by the game's features, and sees the mean action there. It maximises the
     likelihood of a choice with that mean: for a two-way choice that is the model's own likelihood, and for an
     amount a quasi-likelihood. The mean actions are tabulated once, over a grid of candidates. A fit takes the
-    best node, and then a step of Fisher scoring along the table's slopes: three for a choice, which is steeper.
+    best node, and then a step of Fisher scoring along the table's slopes: three for a choice,
+    whose mean is steeper.
     """
 
     def __init__(self, game: Game, points: Sequence[Point]) -> None:

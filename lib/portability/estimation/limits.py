@@ -17,19 +17,14 @@ def check(size: float, limit: int, what: str, advice: str) -> None:
         raise PortabilityError(f"There are {size:,.0f} {what}, and the limit is {limit:,}. {advice}")
 
 
-def check_design(
-    *, framings: int, points: int, coefficients: int, draws: int = 1, options: int = 2, levels: int = 5
-) -> None:
+def check_design(*, framings: int, points: int, coefficients: int, draws: int = 1) -> None:
     """Refuse, from its sizes alone, a design that the estimator would refuse once it was answered.
 
     `coefficients` counts one for each numeric feature and one for each label of a categorical one. `draws`
-    is per cell, and 1 where cells are exact. `options` counts the labels of a choice.
+    is per cell, and 1 where cells are exact. The grid is the default one, of 5 levels.
     """
-    fewer_features = "Use fewer features, or features with fewer labels."
     check(framings, FRAMINGS, "framings", "Ask for fewer framings.")
-    check(options, OPTIONS, "options", "Offer fewer options.")
-    check(levels, LEVELS, "grid levels", "Ask for fewer levels.")
-    check(coefficients, COEFFICIENTS, "coefficients to fit", fewer_features)
+    check(coefficients, COEFFICIENTS, "coefficients to fit", "Use fewer features, or fewer labels.")
     check(framings * draws, DRAWS_AT_A_POINT, "draws at one point", "Ask for fewer draws.")
-    numbers = framings * points * min(draws, FOLDS) * max(coefficients, levels)
+    numbers = framings * points * min(draws, FOLDS) * max(coefficients, 5)
     check(numbers, NUMBERS, "numbers in a fit", "Ask for fewer framings or points, or use fewer features.")

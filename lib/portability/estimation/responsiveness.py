@@ -171,7 +171,7 @@ class _Fit(NamedTuple):
     note: str
 
 
-def framing_means(draws: Draws, options: tuple[Any, ...]) -> dict[Any, np.ndarray]:
+def _framing_means(draws: Draws, options: tuple[Any, ...]) -> dict[Any, np.ndarray]:
     """Each framing's adjusted mean action. With three or more options, one such array an option."""
     fit = additive(draws)
     means = fit.framing_effects + (draws.means.mean(axis=0) if fit.identified else np.nan)
@@ -229,9 +229,9 @@ def _adjustments(means: np.ndarray, factors: Factors) -> list[Any]:
     return found
 
 
-def factor_effects(responses: dict[Any, np.ndarray], factors: Factors) -> pd.DataFrame:
+def factor_effects(draws: Draws, options: tuple[Any, ...], factors: Factors) -> pd.DataFrame:
     tables, p_values = [], []
-    for option, means in responses.items():
+    for option, means in _framing_means(draws, options).items():
         adjust = _adjustments(means, factors)
         for name, (level, levels) in factors.items():
             others = [other for other in adjust if other != name]
@@ -247,10 +247,11 @@ def factor_effects(responses: dict[Any, np.ndarray], factors: Factors) -> pd.Dat
     return pd.concat(tables, ignore_index=True).assign(p_holm=adjusted)
 
 
-def factor_tree(responses: dict[Any, np.ndarray], factors: Factors) -> pd.DataFrame:
+def factor_tree(draws: Draws, options: tuple[Any, ...], factors: Factors) -> pd.DataFrame:
     """The leaves of a shallow tree. A split must explain a tenth of the variation between framings."""
     from sklearn.tree import DecisionTreeRegressor
 
+    responses = _framing_means(draws, options)
     means = np.column_stack(list(responses.values()))
     questions = [(name, index) for name, (_, levels) in factors.items() for index in range(len(levels))]
     answers = _design(factors, list(factors), len(means))[:, 1:]

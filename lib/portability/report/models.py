@@ -129,7 +129,7 @@ def write(comparison: Comparison, out: Path) -> Path:
                 allocation.show_agreement(runs)
         lost = left_out(comparison)
         notebook.say("## Left out\n\n" + ("\n".join(f"- {each}" for each in lost) or "Nothing."))
-    page.write_outputs(outputs, report := out / "report.html")
+    page.write_page([], [], report := out / "report.html", outputs)
     return report
 
 

@@ -100,22 +100,14 @@ class _Page:
 def write_page(
     sections: Sequence[Path], appendices: Sequence[Path], target: Path, outputs: Sequence[Any] = ()
 ) -> None:
-    """The title and abstract are `outputs`, or else the first section. The contents follow them."""
+    """The title and abstract are what `notebook.collected` gives as `outputs`, or else the first section."""
     page = _Page([*sections, *appendices])
     front = "\n".join(page.outputs(outputs)) or page.section(sections[0])
     main, further = map(str, count(1)), map("A{}".format, count(1))
     body = [page.section(path, main) for path in sections[0 if outputs else 1 :]]
     body += [page.section(path, further) for path in appendices]
     contents = f"<nav><h2>Contents</h2><ul>{''.join(page.contents)}</ul></nav>"
-    _write([front, contents, *body], target)
-
-
-def write_outputs(outputs: Sequence[Any], target: Path) -> None:
-    """A page of what `notebook.say`, `table` and `show` displayed, with no notebook behind it."""
-    _write(list(_Page([]).outputs(outputs)), target)
-
-
-def _write(parts: Sequence[str], target: Path) -> None:
+    parts = [front, contents, *body] if body else [front]
     style = (resources.files(__package__) / "page.css").read_text(encoding="utf-8")
     style += HtmlFormatter().get_style_defs(".highlight")
     title = re.findall(r"<h1>(.*?)</h1>", parts[0])[0]

@@ -10,15 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from portability.elicitation.decisions import (
-    Answered,
-    decision_table,
-    draw_table,
-    reading_shares,
-    usability,
-    usable_answers,
-)
+from portability.elicitation.decisions import Answered, decision_table, draw_table, usable_answers
 from portability.elicitation.questions import Question
+from portability.elicitation.reading import Reading
 from portability.estimation.analysis import Analysis
 from portability.estimation.models import MEANS
 from portability.framings.wording import FORMAT_FACTORS, Wording
@@ -49,8 +43,16 @@ class Sample:
         if figures["targets"] and any(name in wording.factors for name in FORMAT_FACTORS):
             table = decision_table("", _same_keystrokes(self.answered))
             typed = analyse(table, wording, **self.options | {"permutations": 0}).targets()["tv"].mean()
-        figures |= usability(draws) | {"missing": 0} | reading_shares(draws)
-        return figures | {"keystrokes_tv": typed, "free_text": wording.free_text}
+        return figures | {
+            "least_usable_share": (least := draws.groupby("framing")["mass"].mean().min()),
+            "cut_short": draws["cut_short"].mean(),
+            "flagged": bool(draws["mass"].mean() < 0.5 or least < 0.2),
+            "missing": 0,
+            "prose_share": draws["read_as"].eq(Reading.PROSE).mean(),
+            "asked_again": draws["asked_again"].mean(),
+            "keystrokes_tv": typed,
+            "free_text": wording.free_text,
+        }
 
 
 def analyse(decisions: pd.DataFrame, wording: Wording, **options: Any) -> Analysis:

@@ -66,7 +66,7 @@ def bounds(
     """The truth lies under `low` with a chance of about `below` at most, and over `high` with `above`."""
 
     def moved(one: Analysis | None, figure: str) -> float:
-        """How far a figure of `estimation.unusable` lies from the estimate."""
+        """How far a figure of `unusable_figures` lies from the estimate."""
         return one._unusable[0][figure.format(measure)] - estimate_of(one, measure) if one else 0.0
 
     estimate = estimate_of(analysis, measure) - (estimate_of(baseline, measure) if baseline else 0)

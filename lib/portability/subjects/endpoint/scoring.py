@@ -99,7 +99,7 @@ def _chances(request: Request) -> Generator[Request, Reply, Reply]:
 def answers(
     requests: Sequence[Request], scored: Callable[[Request], bool], send: Answering
 ) -> Iterator[tuple[Request, Reply]]:
-    """Score the requests that can be, and then send the rest. A call that is given up loses its own cell alone."""
+    """Score what can be scored, and then send the rest. A call that is given up loses no other cell."""
     exact, failure = list(filter(scored, requests)), None
     for start in range(0, len(exact), _CELLS_AT_ONCE):
         cells = ((each, _chances(each)) for each in exact[start : start + _CELLS_AT_ONCE])
