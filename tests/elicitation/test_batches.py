@@ -7,9 +7,9 @@ import pytest
 
 from portability import AllocationStudy, CapReached, PortabilityError, Study
 from portability.cli import main
+from portability.elicitation import batches
 from portability.studies.allocation.advice import call as advice
 from portability.subjects.costs import BatchPending
-from portability.subjects.endpoint import batch
 from tests.support.asking import dry_run, requests, stored_records, study_at
 from tests.support.manual import example
 from tests.support.server import Response, Server, completion, error, tool_call
@@ -229,7 +229,7 @@ def test_the_cost_cap_holds_across_batches(server, ask):
 
 @pytest.mark.parametrize(("limit", "value"), [("MOST_CALLS", 2), ("MOST_BYTES", 700)])
 def test_calls_beyond_a_files_limit_go_in_several_batches(limit, value, server, ask, monkeypatch):
-    monkeypatch.setattr(batch, limit, value)
+    monkeypatch.setattr(batches, limit, value)
     ask()
     server.end()
     assert sizes(server) == [2, 2, 1] and ask() == PROMPTS

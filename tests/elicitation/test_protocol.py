@@ -21,7 +21,7 @@ STUDY = """
 import signal, sys
 from portability.studies.base import BaseStudy
 from portability.subjects.base import Request
-from portability.subjects.endpoint import dispatch
+from portability.subjects.endpoint import subject as dispatch
 signal.signal(signal.SIGINT, signal.default_int_handler)
 dispatch.FIRST_BACKOFF = 0.002
 url, out, first, last = sys.argv[1:]

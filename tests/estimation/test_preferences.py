@@ -9,8 +9,7 @@ import pytest
 
 from portability import Analysis, PortabilityError, Study, estimate
 from portability.games import BUILT_IN
-from portability.games.choices import Choices
-from portability.games.utility import power_mean
+from portability.games.utility import Choices, power_mean
 from tests.support.preferences import analyse, blind_players, people, planted, table, truth
 
 each_game = pytest.mark.parametrize("game", BUILT_IN)

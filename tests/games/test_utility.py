@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from portability.games import BUILT_IN, GAMES
-from portability.games.choices import Choices
-from portability.games.utility import power_mean
+from portability.games.utility import Choices, power_mean
 
 
 def lottery(game, x, action, aversion):

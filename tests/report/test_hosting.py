@@ -6,7 +6,8 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from portability import shipped
 from portability.errors import PortabilityError
-from portability.report.hosting import TAG, write_setup_cells
+from portability.report.build import write_setup_cells
+from portability.report.page import SETUP
 
 NOTEBOOKS = sorted(path for path in shipped.NOTEBOOKS.rglob("*.ipynb") if ".ipynb_" not in str(path.parent))
 
@@ -28,7 +29,7 @@ def set_address(root, address):
 
 def test_every_notebook_starts_with_the_same_cell():
     cells = [first_code(path) for path in NOTEBOOKS]
-    assert {(cell.source, *cell.metadata.tags) for cell in cells} == {(cells[0].source, TAG)}
+    assert {(cell.source, *cell.metadata.tags) for cell in cells} == {(cells[0].source, SETUP)}
 
 
 @pytest.mark.parametrize("installed", [True, False])

@@ -5,7 +5,7 @@ import pandas as pd
 
 from portability import Analysis
 from portability.games import BUILT_IN
-from portability.games.choices import Choices
+from portability.games.utility import Choices
 
 
 def truth(game, **changes):

@@ -13,7 +13,7 @@ from typing import Any
 from portability import settings
 from portability.elicitation.forecast import Forecast
 from portability.settings import Settings, setting
-from portability.studies import several
+from portability.studies.base import for_each_model
 from portability.subjects.costs import dollars
 
 _DRY_RUN = "print the calls still missing, with their expected tokens and cost, and ask nothing"
@@ -49,7 +49,7 @@ class Command:
         if not self.kind:
             return self.run(**own)
         takes_several = getfullargspec(self.run).varargs
-        planned = several.studies(self.kind, given) if takes_several else [self.kind.of(given)]
+        planned = for_each_model(self.kind, given) if takes_several else [self.kind.of(given)]
         if own.pop("dry_run", False) and self.forecast:
             return _print_forecasts(list(map(self.forecast, planned)))
         return self.run(*planned, **own)

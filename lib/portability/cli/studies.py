@@ -23,9 +23,10 @@ from portability.remedies import RemedyStudy, compare_remedies, comprehension
 from portability.report import audit, findings, preferences, results
 from portability.report.own_data import TableStudy
 from portability.settings import setting
-from portability.studies import several, stored
+from portability.studies import stored
 from portability.studies.allocation.advice import UNFINISHED
 from portability.studies.audit.gate import DECISIONS, FAIL, INCONCLUSIVE, PASS
+from portability.studies.base import in_turn
 from portability.studies.comparison import Comparison
 from portability.studies.games import Study
 from portability.subjects.base import Unanswered
@@ -49,7 +50,7 @@ def run(*planned: Study) -> None:
     for study in planned:
         study.require_estimable()
     require_own_folder(folder := planned[0].folder)
-    study, *others = asked = several.in_turn(planned, _collect)
+    study, *others = asked = in_turn(planned, _collect)
     if others:
         sources = [each for study in asked for each in stored.sources(study)]
         _report(Comparison(sources, study.seed), folder, write_beside)
@@ -113,7 +114,7 @@ def _report(comparison: Comparison, out: Path, write: Callable[[pd.DataFrame, Pa
 @command(Study, Study.dry_run)
 def elicit(*planned: Study) -> None:
     """Collect replies only."""
-    several.in_turn(planned, _collect)
+    in_turn(planned, _collect)
 
 
 def _collect(study: Study) -> None:
@@ -240,7 +241,7 @@ def allocation(*planned: AllocationStudy, compare: Sequence[str], collect_only: 
     require_own_folder(planned[0].folder)
     stop = None
     try:
-        several.in_turn(planned, lambda study: study.results(compare=compare))
+        in_turn(planned, lambda study: study.results(compare=compare))
     except (CapReached, Unanswered) as error:
         stop = error
     study, *others = planned

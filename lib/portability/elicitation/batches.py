@@ -1,4 +1,4 @@
-"""The batches of one model, recorded beside its replies so that no call is submitted twice.
+"""One model's batches at OpenAI, recorded beside its replies so that no call is submitted twice.
 
 A *ticket* is a file, `NAME.batch`, that describes the calls of one batch. It is written before the batch is
 started, and becomes a *receipt*, with the calls' tokens alone, only after their replies are on the disk. So
@@ -8,17 +8,18 @@ hold across commands. They are cleared away by the first command that finds no t
 
 import json
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final
 
 from portability import files
 from portability.elicitation.store import Store, Writer, describe, encode, live_writers, safe_name
 from portability.errors import PortabilityError
 from portability.subjects.base import Reply, Request, Unanswered
-from portability.subjects.costs import BatchPending, CapReached, most_prompt_tokens
-from portability.subjects.endpoint import Endpoint, batch
+from portability.subjects.costs import BATCH_SHARE, BatchPending, CapReached, most_prompt_tokens
+from portability.subjects.endpoint import Endpoint
 from portability.subjects.endpoint.connection import Connection, Outcome
 from portability.subjects.endpoint.dialect import Call
 from portability.subjects.endpoint.failures import Failure
@@ -26,6 +27,11 @@ from portability.subjects.endpoint.presets import canonical
 
 if TYPE_CHECKING:
     from openai.types import Batch
+
+
+MOST_CALLS, MOST_BYTES = 50_000, 200_000_000
+_ENDED = ("completed", "expired", "cancelled", "failed")
+_ROUTE: Final = "/v1/chat/completions"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +42,7 @@ class Ticket:
     prompt_tokens: float
     completion_tokens: float
     """The most that they can use, or in a receipt have used."""
-    price_share: float = batch.PRICE_SHARE
+    price_share: float = BATCH_SHARE
     calls: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By key: each call's `record` without its reply, what was `sent`, and its `most` tokens in and out."""
     writer: str = ""
@@ -124,9 +130,9 @@ class Batches:
             try:
                 with self._subject.connect() as connection:
                     found = self._look_up(connection, path, ticket)
-                    if not found or found.status not in batch.ENDED:
+                    if not found or found.status not in _ENDED:
                         continue
-                    outcomes = batch.results(connection, found)
+                    outcomes = _results(connection, found)
             except PortabilityError as error:
                 raise PortabilityError(
                     f"A batch could not be collected. {error} It needs the key that submitted it. To give it "
@@ -141,7 +147,7 @@ class Batches:
     def _look_up(self, connection: Connection, path: Path, ticket: Ticket) -> "Batch | None":
         if ticket.batch_id:
             found = connection.client.batches.retrieve(ticket.batch_id)
-        elif recovered := batch.recover(connection, ticket.file):
+        elif recovered := _recover(connection, ticket.file):
             found = recovered
             replace(ticket, batch_id=found.id).save(path)
         else:
@@ -194,16 +200,16 @@ class Batches:
             key: subject.dialect.call(waiting[key], subject.seed(waiting[key]))
             for key in self._covered(waiting)
         }
-        for lines in batch.input_files((key, call.body) for key, call in calls.items()):
+        for lines in _input_files((key, call.body) for key, call in calls.items()):
             self._start({key: calls[key] for key in lines}, list(lines.values()), writer)
         if (wallet := subject.wallet) and (left := [key for key in waiting if key not in calls]):
             self.charge()
-            raise wallet.exhausted(batch.PRICE_SHARE * wallet.prices.cost(*self._most(waiting[left[0]])))
+            raise wallet.exhausted(BATCH_SHARE * wallet.prices.cost(*self._most(waiting[left[0]])))
 
     def _covered(self, requests: Mapping[str, Request]) -> Iterator[str]:
         wallet, holds = self._subject.wallet, 0.0
         for key, request in requests.items():
-            holds += batch.PRICE_SHARE * wallet.prices.cost(*self._most(request)) if wallet else 0
+            holds += BATCH_SHARE * wallet.prices.cost(*self._most(request)) if wallet else 0
             if wallet and not wallet.covers(holds):
                 return
             yield key
@@ -218,10 +224,12 @@ class Batches:
             for key, call in calls.items()
         }
         with self._subject.connect() as connection:
-            file, tokens = batch.upload(connection, lines), [each["most"] for each in described.values()]
+            client, tokens = connection.client, [each["most"] for each in described.values()]
+            file = client.files.create(file=("portability.jsonl", b"".join(lines)), purpose="batch").id
             ticket = self._ticket(tokens, calls=described, writer=writer.name, file=file)
             ticket.save(path := self._new_path())
-            started = batch.start(connection, file)
+            # Never tried twice: a try that seems to fail may have started the batch.
+            started = client.batches.create(input_file_id=file, endpoint=_ROUTE, completion_window="24h")
         replace(ticket, batch_id=started.id).save(path)
         self._note(path, started, len(calls))
 
@@ -233,3 +241,55 @@ def _shortfall(ended: "Batch", replies: int, calls: int, outcomes: Mapping[str, 
     return Unanswered(
         f"Batch {ended.id} ended as {ended.status}, with {replies:,} of {calls:,} replies{reason}."
     )
+
+
+def _input_files(bodies: Iterable[tuple[str, Mapping[str, Any]]]) -> Iterator[dict[str, bytes]]:
+    """The lines of each file, by the keys that name their calls."""
+    lines: dict[str, bytes] = {}
+    size = 0
+    for key, body in bodies:
+        call = {"custom_id": key, "method": "POST", "url": _ROUTE, "body": body}
+        line = json.dumps(call).encode() + b"\n"
+        if lines and (len(lines) == MOST_CALLS or size + len(line) > MOST_BYTES):
+            yield lines
+            lines, size = {}, 0
+        lines[key], size = line, size + len(line)
+    if lines:
+        yield lines
+
+
+def _recover(connection: Connection, file: str) -> "Batch | None":
+    """The batch of a start that was cut off. After None there is none, and none can come of it."""
+    from openai import NotFoundError
+
+    def listed() -> "Batch | None":
+        return next(
+            (each for each in connection.client.batches.list(limit=100) if each.input_file_id == file), None
+        )
+
+    if batch := listed():
+        return batch
+    with suppress(NotFoundError):  # The request may still be on its way. Without its file, it fails.
+        connection.client.files.delete(file)
+    return listed()
+
+
+def _results(connection: Connection, batch: "Batch") -> dict[str, Outcome]:
+    """How each call of an ended batch came out, by key. Calls that it never reached may be absent."""
+    answered, failed = (dict(_read(connection, file)) for file in (batch.output_file_id, batch.error_file_id))
+    if batch.request_counts and len(answered) < batch.request_counts.completed:
+        raise PortabilityError(
+            f"Only {len(answered):,} of the {batch.request_counts.completed:,} replies of batch {batch.id} "
+            "could be downloaded. Run the same command again."
+        )
+    return failed | answered
+
+
+def _read(connection: Connection, file: str | None) -> Iterator[tuple[str, Outcome]]:
+    for line in connection.client.files.content(file).content.splitlines() if file else ():
+        try:
+            entry = json.loads(line)
+        except ValueError:
+            continue
+        response = entry.get("response") or {"status_code": 500, "body": {"error": entry.get("error")}}
+        yield entry["custom_id"], connection.read(response["status_code"], json.dumps(response["body"]))

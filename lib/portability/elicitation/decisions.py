@@ -13,7 +13,7 @@ import pandas as pd
 
 from portability.elicitation.questions import Question
 from portability.elicitation.reading import Answer, Reading, read_answer
-from portability.elicitation.reading.field import read_field
+from portability.elicitation.reading.answer import read_field
 from portability.errors import warn
 from portability.framings.wording import ANSWER_COLUMNS, DESIGN_COLUMNS
 from portability.games.base import Action

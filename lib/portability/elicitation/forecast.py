@@ -9,10 +9,10 @@ from statistics import fmean
 
 from portability.elicitation.monitor import unscored
 from portability.subjects.base import Reply, Request, Subject
-from portability.subjects.costs import dollars, prompt_size
+from portability.subjects.costs import BATCH_SHARE, dollars, prompt_size
 from portability.subjects.embedded import EmbeddedModel
 from portability.subjects.embedded.tasks import token_limit
-from portability.subjects.endpoint import Endpoint, batch
+from portability.subjects.endpoint import Endpoint
 
 _CHARACTERS_A_TOKEN = 4.0
 _GUESSED_TOKENS = {"answer": 20, "text": 150, "tool": 300, "reasoning": 400, "reasoning model": 2000}
@@ -83,8 +83,10 @@ def forecast(
     ]
     characters = tokens = 0
     lengths: defaultdict[str, list[int]] = defaultdict(list)
+    # A scored reply may be of no tokens. From an endpoint, a count of 0 is one that was not made.
+    uncounted = (None, 0) if isinstance(subject, Endpoint) else (None,)
     for key, request in planned.items():
-        if (reply := known.get(key)) and reply.prompt_tokens and _has_length(subject, reply):
+        if (reply := known.get(key)) and reply.prompt_tokens and reply.completion_tokens not in uncounted:
             characters, tokens = characters + prompt_size(request), tokens + reply.prompt_tokens
             lengths[_kind(subject, request)].append(reply.completion_tokens or 0)
     means = {kind: fmean(counts) for kind, counts in lengths.items()}
@@ -106,15 +108,6 @@ def forecast(
         pricing=pricing,
         notice="\n".join(filter(None, notices)),
         timer=partial(subject.seconds, missing, prompt, completion),
-    )
-
-
-def _has_length(subject: Subject, reply: Reply) -> bool:
-    """A scored reply may be of no tokens. From an endpoint, a count of 0 is one that was not made."""
-    return (
-        bool(reply.completion_tokens)
-        if isinstance(subject, Endpoint)
-        else reply.completion_tokens is not None
     )
 
 
@@ -153,6 +146,6 @@ def _price(subject: Subject, prompt: float, completion: float) -> tuple[float | 
     if (prices := subject.prices) is None:
         return None, "set input_price and output_price, in US dollars for a million tokens"
     rates = f"at {dollars(prices.input)} in and {dollars(prices.output)} out for a million tokens"
-    if subject.batch:
-        return batch.PRICE_SHARE * prices.cost(prompt, completion), f"in a batch, half of the cost {rates}"
+    if subject.given.batch:
+        return BATCH_SHARE * prices.cost(prompt, completion), f"in a batch, half of the cost {rates}"
     return prices.cost(prompt, completion), rates

@@ -32,7 +32,7 @@ _OBSTACLES = {
 
 def unscored(subject: Subject, requests: Sequence[Request]) -> str:
     """Which of the requests are sampled in spite of `logprobs`, and why."""
-    if not (isinstance(subject, Endpoint) and subject.logprobs):
+    if not (isinstance(subject, Endpoint) and subject.given.logprobs):
         return ""
     counts = Counter(filter(None, map(subject.obstacle, requests)))
     reasons = "; ".join(f"{count:,} because {_OBSTACLES[why]}" for why, count in counts.items())

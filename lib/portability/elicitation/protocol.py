@@ -81,7 +81,7 @@ class Runner:
         self._monitor = Monitor(subject, rereading=max_calls == 0)
         self.calls = 0
         self._batches = Batches(subject, store) if isinstance(subject, Endpoint) else None
-        self._submitter = self._batches if isinstance(subject, Endpoint) and subject.batch else None
+        self._submitter = self._batches if isinstance(subject, Endpoint) and subject.given.batch else None
 
     def known(self, requests: Sequence[Request]) -> dict[str, Reply]:
         """The subject's stored replies by key, with those that `requests` got before thinking had a switch.

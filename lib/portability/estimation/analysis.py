@@ -19,7 +19,6 @@ from portability.estimation.draws import Decisions, Draws, OneFraming, Roles, To
 from portability.estimation.likelihood import UtilityModel
 from portability.estimation.measures import FIGURES, MOSTLY_GONE, Measures, listed
 from portability.estimation.models import UTILITY, read_model
-from portability.estimation.money import money_lost
 from portability.estimation.played import (
     Played,
     on_game_scale,
@@ -28,7 +27,7 @@ from portability.estimation.played import (
     read_points,
     require_fittable,
 )
-from portability.estimation.preferences import preferences
+from portability.estimation.preferences import money_lost, preferences
 from portability.games.base import Game, Point
 
 

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from portability.estimation import inference
 from portability.estimation.columns import combine
@@ -68,17 +69,15 @@ class Divergence:
 
     @cached_property
     def _overlap(self) -> _Overlap:
-        from scipy.sparse import csr_array
-
         if not (answers := self._answers):
             return _Overlap(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0))
         visit = combine(answers.person, self.draws.point[answers.cell])[0]
         shape, at = (visit.max() + 1, len(self.draws.size)), (visit, answers.cell)
-        counts = csr_array((answers.count, at), shape)[:, self.cells]
+        counts = scipy.sparse.csr_array((answers.count, at), shape)[:, self.cells]
         shared = (counts.T @ counts).tocoo()
         first, second = shared.row, shared.col
         parts = [
-            csr_array((answers.count * level[answers.kind], at), shape)[:, self.cells]
+            scipy.sparse.csr_array((answers.count * level[answers.kind], at), shape)[:, self.cells]
             for level in self._values.T[:-1]
         ]
         own = sum((part.T @ part).tocsr()[first, second] for part in parts)
@@ -139,13 +138,11 @@ class Divergence:
 
     def by_pair(self) -> tuple[np.ndarray, np.ndarray]:
         """For each pair of framings, the mean over the points that they share (NaN if none), and how many."""
-        from scipy.sparse import csr_array
-
         p, length, noise = (part[0] for part in self._observed)
         shape = (len(self.draws.names), len(self.draws.points))
 
-        def table(values: np.ndarray) -> csr_array:
-            return csr_array((values, (self.framing, self.draws.point[self.cells])), shape=shape)
+        def table(values: np.ndarray) -> scipy.sparse.csr_array:
+            return scipy.sparse.csr_array((values, (self.framing, self.draws.point[self.cells])), shape=shape)
 
         present = table(np.ones(len(p)))
         own = (table(length - noise) @ present.T).toarray()

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from portability.errors import PortabilityError
 from portability.estimation import columns, limits
@@ -262,18 +263,17 @@ class Draws:
     @cached_property
     def linked(self) -> float:
         """The share of framings in the largest block that shared points join. Exact cells join only exact."""
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
         framings, stratum = len(self.names), 2 * self.point + self.exact
         if np.bincount(stratum).max() == framings:
             return 1.0
         some_framing = np.zeros(stratum.max() + 1, dtype=int)
         some_framing[stratum] = self.framing
-        links = coo_array(
+        links = scipy.sparse.coo_array(
             (np.ones(len(stratum)), (self.framing, some_framing[stratum])), (framings, framings)
         )
-        return float(np.bincount(connected_components(links, directed=False)[1]).max() / framings)
+        return float(
+            np.bincount(scipy.sparse.csgraph.connected_components(links, directed=False)[1]).max() / framings
+        )
 
     def cell_means(self, values: np.ndarray) -> np.ndarray:
         """From [column, kind] to [cell, column]."""

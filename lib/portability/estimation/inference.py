@@ -12,6 +12,7 @@ resampling can show a kind of framing that was never drawn, so TV's upper end al
 from typing import Any
 
 import numpy as np
+import scipy
 
 ALPHA = 0.05
 SMALL_DIVERGENCE = 0.0025
@@ -39,18 +40,14 @@ def standard_error(replicates: np.ndarray) -> float:
 
 
 def margin(error: float, freedom: float) -> float:
-    from scipy.special import stdtrit
-
-    return float(stdtrit(freedom, (1 + LEVEL) / 2) * error)
+    return float(scipy.special.stdtrit(freedom, (1 + LEVEL) / 2) * error)
 
 
 def t_test(estimate: float, error: float, freedom: float) -> float:
     """The two-sided p-value. An estimate that is 0 but for floating-point error is no evidence."""
-    from scipy.special import stdtr
-
     if abs(estimate) < 1e-10:
         return 1.0
-    return float(2 * stdtr(freedom, -abs(estimate) / max(error, 1e-300)))
+    return float(2 * scipy.special.stdtr(freedom, -abs(estimate) / max(error, 1e-300)))
 
 
 def distance_interval(estimate: float, replicates: np.ndarray, offset: float = 0.0) -> tuple[float, float]:

@@ -12,9 +12,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from portability.games.base import Game, Point
-from portability.games.choices import Choices
+from portability.games.utility import Choices
 
 _STEP = 1e-5
 _BEND = 1e-4
@@ -64,8 +65,6 @@ class Likelihood:
         self, weights: np.ndarray, start: np.ndarray, fixed: int | None = None
     ) -> tuple[np.ndarray, float]:
         """The best place and its log-likelihood, with one parameter held at its start if it is `fixed`."""
-        from scipy.optimize import minimize
-
         free, total = np.flatnonzero(np.arange(self.size) != fixed), weights.sum()
         flat, axes = weights.ravel() / total, np.eye(self.size)[free]
         stencil = np.vstack([0 * start, axes, -axes]) * _STEP
@@ -83,7 +82,7 @@ class Likelihood:
             return -heights[0], (heights[down] - heights[up]) / (around[up] - around[down]).sum(axis=1) / 20
 
         options = {"ftol": 1e-11, "gtol": 1e-7} if fixed is None else {"ftol": 1e-8, "gtol": 1e-5}
-        found = minimize(
+        found = scipy.optimize.minimize(
             stretched,
             20 * start[free],
             jac=True,
@@ -208,8 +207,6 @@ class UtilityModel:
     def __call__(
         self, points: np.ndarray, means: np.ndarray, weight: np.ndarray, at: np.ndarray
     ) -> np.ndarray:
-        from scipy.special import expit
-
         nodes, odds, against, slopes = self._table
         own, base = odds[:, points].T, against[:, points] @ weight
         parts = np.array_split(means * weight, len(means) * len(odds) // _CELLS + 1)
@@ -217,7 +214,10 @@ class UtilityModel:
         position, odds, top = nodes[best], odds[best], self._shape - 1
         for attempt in range(self._steps):
             odds = self._odds(position) if attempt else odds
-            near, fitted = slopes[tuple(np.rint(position).astype(int).T)], expit(odds[:, points])
+            near, fitted = (
+                slopes[tuple(np.rint(position).astype(int).T)],
+                scipy.special.expit(odds[:, points]),
+            )
             score = (near[..., points] @ ((means - fitted) * weight)[..., None])[..., 0]
             # A parameter on its bound stays there if the fit pushes it outward.
             free = np.where(score > 0, position < top, position > 0)[..., None]
@@ -229,4 +229,4 @@ class UtilityModel:
                 step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True)), -position, top - position
             )
             position = position + step
-        return expit(odds[:, at] + (step[:, None] @ near[..., at])[:, 0])
+        return scipy.special.expit(odds[:, at] + (step[:, None] @ near[..., at])[:, 0])

@@ -15,6 +15,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import scipy
 
 from portability import settings
 from portability.errors import PortabilityError
@@ -60,14 +61,12 @@ def learner(model: Any) -> Learner:
 
 def _logistic(features: np.ndarray, means: np.ndarray, weight: np.ndarray, at: np.ndarray) -> np.ndarray:
     """Fractional logit by Newton's method, for all deals at once."""
-    from scipy.special import expit
-
     rows, at = (np.column_stack([np.ones(len(part)), part]) for part in (features, at))
     share = weight / weight.sum()
     penalty = np.diag([1e-9] + [RIDGE] * features.shape[1])
     coefficients = np.zeros((len(means), rows.shape[1]))
     for _ in range(100):
-        fitted = expit(coefficients @ rows.T)
+        fitted = scipy.special.expit(coefficients @ rows.T)
         slope = ((means - fitted) * share) @ rows - coefficients @ penalty
         curvature = (rows.T * (fitted * (1 - fitted) * share)[:, None]) @ rows + penalty
         step = np.linalg.solve(curvature, slope[..., None])[..., 0]
@@ -75,7 +74,7 @@ def _logistic(features: np.ndarray, means: np.ndarray, weight: np.ndarray, at: n
         coefficients += step / np.maximum(1, longest / 2)
         if longest.max() < 1e-6:
             break
-    return expit(coefficients @ at.T)
+    return scipy.special.expit(coefficients @ at.T)
 
 
 def _tree(features: np.ndarray, means: np.ndarray, weight: np.ndarray, at: np.ndarray) -> np.ndarray:
@@ -172,11 +171,9 @@ class Groups:
         return lambda totals: self._one_by_one(model, weights, which, totals)
 
     def _means(self, weights: Any, which: np.ndarray) -> Predictor:
-        from scipy.sparse import csr_array
-
         slots, points = len(self.point), len(self.design)
         place = self.group * points + self.point, np.arange(slots)
-        gather = csr_array((np.ones(slots), place), shape=(self.count * points, slots))
+        gather = scipy.sparse.csr_array((np.ones(slots), place), shape=(self.count * points, slots))
 
         def summed(values: np.ndarray) -> np.ndarray:
             """From [slot, deal] to [fit, point, deal]."""
@@ -198,12 +195,10 @@ class Groups:
     @cached_property
     def _blocks(self) -> tuple[Any, Any, np.ndarray]:
         """The design with a block of columns for each group, its transpose, and each group's X'X."""
-        from scipy.sparse import csr_array
-
         rows = np.column_stack([np.ones(len(self.point)), self.design[self.point]])
         slots, width = rows.shape
         place = np.add.outer(self.group * width, np.arange(width))
-        blocks = csr_array(
+        blocks = scipy.sparse.csr_array(
             (rows.ravel(), place.ravel(), np.arange(slots + 1) * width), shape=(slots, self.count * width)
         )
         across = blocks.T
@@ -223,9 +218,7 @@ class Groups:
         return predict
 
     def _one_by_one(self, model: Any, weights: Any, which: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        from scipy.sparse import csr_array
-
-        learn, weights = learner(model), csr_array(weights)
+        learn, weights = learner(model), scipy.sparse.csr_array(weights)
         design = model.numbers(self.features) if isinstance(model, UtilityModel) else self.design
         fit_of_slot = which[:, self.group]
         predictions = np.zeros((*fit_of_slot.shape, len(totals)))

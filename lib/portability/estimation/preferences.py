@@ -1,9 +1,11 @@
-"""Which preference moved: a game's utility model, fitted in each framing and over all of them.
+"""The answers in economic terms, by framing and pooled: the utility model's fit, and what they cost.
 
 A fit always returns numbers, also for a subject that reads no payoff: "always half" is what one altruist
 would do, and "always gamble" what one risk lover would. So a number is given only where the answers follow
 the fitted model from one payoff point to the next, and where its interval stays clear of the bounds.
 docs/preferences.md gives the rules in full.
+
+A cost needs no fitted model. A shortfall is not a mistake: it is also the price of caution, or of a gift.
 """
 
 from collections.abc import Callable
@@ -14,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from portability.estimation.columns import combine
 from portability.estimation.inference import ALPHA, SMALL_RESPONSE, holm, margin, t_test
@@ -106,8 +109,6 @@ class Fit:
 
     @cached_property
     def response(self) -> Response:
-        from scipy.special import fdtrc
-
         draws, over = self._draws, self.answers.over()
         weight, predicted = draws.weight, self.likelihood.means(self._peak[0][None])[0, draws.point]
         left, blind = self._beyond_blind(np.column_stack([predicted, draws.share]))
@@ -133,7 +134,7 @@ class Fit:
         variance = max(squares / max(freedom, 1) / spread, robust / spread**2, 1e-24)
         # The pattern that is tested was itself fitted, with one degree of freedom for each preference.
         chosen = self.likelihood.size - 1
-        p_value = fdtrc(chosen, max(min(freedom, units), 1), slope**2 / variance / chosen)
+        p_value = scipy.special.fdtrc(chosen, max(min(freedom, units), 1), slope**2 / variance / chosen)
         explained = 1 - by_point(draws.share - predicted) / max(by_point(actual), 1e-24)
         return Response(p_value if slope > 0 else 1.0, slope * np.sqrt(spread / weight.sum()), explained)
 
@@ -188,14 +189,12 @@ class Fit:
 
 def _differ(pooled: Fit, by_framing: list[Fit]) -> bool:
     """A likelihood-ratio test of one fit against a fit for each framing. It takes draws as independent."""
-    from scipy.special import chdtrc
-
     asked = [fit for fit in by_framing if len(fit.answers.weight)]
     if pooled.answers.person is not None or len(asked) < 2:
         return False
     gain = max(sum(fit._peak[1] for fit in asked) - pooled._peak[1], 0)
     draws = EXACT_DRAWS if pooled.answers.exact.all() else 1
-    return bool(chdtrc((len(asked) - 1) * pooled.likelihood.size, 2 * gain * draws) < ALPHA)
+    return bool(scipy.special.chdtrc((len(asked) - 1) * pooled.likelihood.size, 2 * gain * draws) < ALPHA)
 
 
 def preferences(game: Game, answers: Played, points: list[Point], names: list[Any]) -> pd.DataFrame:
@@ -268,3 +267,63 @@ def _shifts(
     typical = np.median((high - low) / (2 * quantile))
     theirs = error[::-1] if len(value) == 2 else typical * np.sqrt(np.pi / 2 / len(value))
     return reference, np.array(list(map(t_test, value - reference, np.hypot(error, theirs), freedom)))
+
+
+_COLUMNS = ["framing", "pooled", "money_lost", "share_lost", "to_framing", "low", "high", "over", "dominated"]
+
+
+def _costs(game: Game, x: Point, width: int) -> np.ndarray:
+    """Of each action: its shortfall, that as a share of the stakes, and whether it is dominated. Or NaN."""
+    legal, dominated = game.actions(x), game.dominated(x)
+    earned = np.array([game.earnings(x, action) for action in legal], dtype=float)
+    lost = earned.max() - earned
+    wrong = [action in dominated if dominated else np.nan for action in legal]
+    costs = [lost, lost / game.stakes(x) if np.isfinite(lost).all() else lost, wrong]
+    return np.pad(np.array(costs, dtype=float), ((0, 0), (0, width - len(legal))))
+
+
+def _mean(values: np.ndarray, weight: np.ndarray) -> float:
+    known = ~np.isnan(values)
+    return float(np.average(values[known], weights=weight[known])) if known.any() else np.nan
+
+
+def _to_framing(answers: Played, lost: np.ndarray, framing: int) -> dict[str, Any]:
+    """How much more a framing loses than the others do at the same payoff points, with its interval."""
+    own = answers.framing == framing
+    shared = np.isin(answers.point, np.intersect1d(answers.point[own], answers.point[~own]))
+    if not shared.any() or np.isnan(lost).any():
+        return {}
+    answers, lost, own = answers.where(shared), lost[shared], own[shared]
+    point = np.unique(answers.point, return_inverse=True)[1]
+    mine, theirs = (np.bincount(point, answers.weight * side) for side in (own, ~own))
+    excess = lost - (np.bincount(point, answers.weight * ~own * lost) / theirs)[point]
+    found = _mean(excess[own], answers.weight[own])
+    if not (over := answers.where(own).over()):
+        return {"to_framing": found}
+    terms = np.where(own, excess - found, -excess * (mine / theirs)[point]) / mine.sum()
+    (variance,), freedom = answers.variance(terms[None], over)
+    if over is Over.PEOPLE:  # The framing's own participants may be few among many.
+        few = answers.where(own).variance(terms[None, own], over)[1]
+        variance, freedom = variance * (1 + 1 / few) / (1 + 1 / freedom), few
+    half = margin(np.sqrt(variance), freedom)
+    return {"to_framing": found, "low": found - half, "high": found + half, "over": over.value}
+
+
+def money_lost(game: Game, answers: Played, points: list[Point], names: list[Any]) -> pd.DataFrame:
+    """A row over all framings, and one for each of those that `names` lists."""
+    width = max((len(game.actions(x)) for x in points), default=0)
+    table = np.array([_costs(game, x, width) for x in points]).reshape(len(points), 3, width)
+    costs = dict(
+        zip(("money_lost", "share_lost", "dominated"), table[answers.point, :, answers.action].T, strict=True)
+    )
+
+    def means(keep: Any) -> dict[str, float]:
+        return {name: _mean(own[keep], answers.weight[keep]) for name, own in costs.items()}
+
+    rows: list[dict[str, Any]] = [{"framing": None, "pooled": True} | means(slice(None))]
+    for framing, name in enumerate(names):
+        against_others = _to_framing(answers, costs["share_lost"], framing)
+        rows.append({"framing": name, "pooled": False} | means(answers.framing == framing) | against_others)
+    return pd.DataFrame(rows, columns=_COLUMNS, dtype=object).astype(
+        {"pooled": bool} | dict.fromkeys((*costs, "to_framing", "low", "high"), float)
+    )

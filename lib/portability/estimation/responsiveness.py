@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from portability.estimation import inference
 from portability.estimation.draws import MEAN, Draws
@@ -73,20 +74,20 @@ def additive(draws: Draws) -> Additive:
 
 def _fit(draws: Draws, weight: np.ndarray, noise: np.ndarray, *, by_line: bool) -> Additive:
     """Weighted least squares. `noise` is the sampling variance of each cell's mean."""
-    from scipy.sparse import csr_array
-
     root, cells = np.sqrt(weight)[:, None], len(draws.size)
     means = root * (draws.means - draws.means.mean(axis=0))
     if not by_line:
         spread = root[:, 0] / np.sqrt(np.bincount(draws.point, weight))[draws.point]
-        basis = csr_array((spread, draws.point, np.arange(cells + 1)))
+        basis = scipy.sparse.csr_array((spread, draws.point, np.arange(cells + 1)))
     else:
         vectors, lengths, _ = np.linalg.svd(
             root * np.column_stack([np.ones(cells), draws.design[draws.point]]), False
         )
-        basis = csr_array(vectors[:, lengths > 1e-7 * lengths[0]])
+        basis = scipy.sparse.csr_array(vectors[:, lengths > 1e-7 * lengths[0]])
     asked = np.bincount(draws.framing, weight)
-    member = csr_array((root[:, 0], np.arange(cells), np.append(0, np.cumsum(np.bincount(draws.framing)))))
+    member = scipy.sparse.csr_array(
+        (root[:, 0], np.arange(cells), np.append(0, np.cumsum(np.bincount(draws.framing))))
+    )
     left = means - basis @ (basis.T @ means)
     overlap = member @ basis
     information, axes = np.linalg.eigh(np.diag(asked) - (overlap @ overlap.T).toarray())
@@ -109,8 +110,6 @@ def _fit(draws: Draws, weight: np.ndarray, noise: np.ndarray, *, by_line: bool) 
 
 
 def split(draws: Draws) -> Split:
-    from scipy.special import fdtrc
-
     fit = additive(draws)
     squares, freedom, notes = fit.squares, fit.freedom, []
     if fit.by_line:
@@ -134,7 +133,7 @@ def split(draws: Draws) -> Split:
         return Split(np.full(4, np.nan), np.nan, notes)
     p_value = 1.0 if squares[0] == 0 or not freedom[0] else 0.0
     if noise > 0 and freedom[0]:
-        p_value = float(fdtrc(freedom[0], noise_freedom, squares[0] / freedom[0] / noise))
+        p_value = float(scipy.special.fdtrc(freedom[0], noise_freedom, squares[0] / freedom[0] / noise))
     variance = np.append(signal, noise * freedom.sum()) / len(draws.size)
     between = fit.framing_effects.var(axis=0).sum() * draws.channel_weight
     variance[1] = max(round(between - effect_noise, 14), 0)
@@ -184,8 +183,6 @@ def _design(factors: Factors, names: list[Any], framings: int) -> np.ndarray:
 
 
 def _factor_fit(means: np.ndarray, factors: Factors, name: Any, others: list[Any]) -> _Fit:
-    from scipy.special import fdtrc
-
     levels = len(factors[name][1])
     small, full = (_design(factors, names, len(means)) for names in (others, [*others, name]))
     rank = int(np.linalg.matrix_rank(full))
@@ -207,7 +204,11 @@ def _factor_fit(means: np.ndarray, factors: Factors, name: Any, others: list[Any
         return _Fit(weights @ means, unknown, np.nan, 0, "There are too few framings to test it.")
     left = ((means - full @ solve @ means) ** 2).sum()
     gain = ((means - small @ np.linalg.pinv(small, 1e-10) @ means) ** 2).sum() - left
-    p_value = 1.0 if gain < 1e-16 else float(fdtrc(own, freedom, gain / own / max(left / freedom, 1e-30)))
+    p_value = (
+        1.0
+        if gain < 1e-16
+        else float(scipy.special.fdtrc(own, freedom, gain / own / max(left / freedom, 1e-30)))
+    )
     margins = inference.margin(np.sqrt(left / freedom), freedom) * np.linalg.norm(weights, axis=1)
     return _Fit(
         weights @ means, margins, p_value, freedom, "" if estimable.all() else f"Its levels {tangled}"

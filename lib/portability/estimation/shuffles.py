@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 
 from portability.estimation import columns, limits
 from portability.estimation.columns import combine
@@ -59,12 +60,10 @@ class Shuffles:
 
     def totals(self, values: np.ndarray, cuts: np.ndarray | None = None) -> np.ndarray:
         """From [kind, column] to sums [deal, slot, column], or over the runs of slots between `cuts`."""
-        from scipy.sparse import csr_array
-
         deals, width = self.kind.shape
         bounds = self.bounds if cuts is None else self.bounds[cuts]
         pointers = np.append(np.add.outer(np.arange(deals) * width, bounds[:-1]), deals * width)
-        held = csr_array(
+        held = scipy.sparse.csr_array(
             (self.count.ravel(), self.kind.ravel(), pointers), shape=(len(pointers) - 1, len(values))
         )
         return (held @ values).reshape(deals, len(bounds) - 1, -1)

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from portability.estimation import limits
 from portability.estimation.draws import MEAN, SPREAD, SQUARE, Draws, TooFewAnswers
@@ -77,12 +78,10 @@ class Transfer:
 
     @cached_property
     def _oracle(self) -> Predictor:
-        from scipy.sparse import csr_array
-
         fits = np.arange(self.framings * FOLDS)
         trains = np.where(self._whole[:, None, None], 1.0, 1 - np.eye(FOLDS))
         folds = np.add.outer(fits - fits % FOLDS, np.arange(FOLDS))
-        weights = csr_array((trains.ravel(), folds.ravel(), np.arange(len(fits) + 1) * FOLDS))
+        weights = scipy.sparse.csr_array((trains.ravel(), folds.ravel(), np.arange(len(fits) + 1) * FOLDS))
         which = np.where(np.repeat(self._whole, FOLDS), folds[:, 0], fits)
         return self._by_fold.predictor(self.model, weights, which[None])
 

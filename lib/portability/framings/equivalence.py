@@ -7,7 +7,7 @@ hints at need, desert, reputation, repetition or a third party: that is a judgem
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from portability.errors import PortabilityError
@@ -53,17 +53,12 @@ def numbers_in(text: str) -> tuple[float, ...]:
 def faults(wording: Wording, framing: Framing, x: Point, prompt: Prompt | None = None) -> list[str]:
     """What is wrong with a framing at a payoff point. `prompt` defaults to the framing's own."""
     prompt = prompt or wording.render(framing, x)
-    stated = wording.rules(framing)
-    if isinstance(wording, VariedWording):
-        numbers = _whole_text_faults(wording, framing, x, prompt)
-    else:
-        numbers = _number_faults(wording, x, prompt)
-    text = f"{prompt.opening}\n\n{prompt.numbers}"
+    stated, text = wording.rules(framing), f"{prompt.opening}\n\n{prompt.numbers}"
     missing = [name for name in wording.game.rules if not _states(text, stated.get(name, ""))]
     return [
         *(f"the rule {name!r} is missing" for name in missing),
-        *numbers,
-        *_decoding_faults(wording, x, prompt),
+        *_number_faults(wording, framing, x, prompt),
+        *_decoding_faults(wording, framing, x, prompt),
     ]
 
 
@@ -82,28 +77,34 @@ def _states(text: str, rule: str) -> bool:
     )
 
 
-def _number_faults(wording: Wording, x: Point, prompt: Prompt) -> Iterator[str]:
-    own = Counter(
-        number
-        for value in x.values()
-        for number in (numbers_in(value) if isinstance(value, str) else [value])
-    )
-    told = f"{prompt.system}\n\n{prompt.numbers}"
-    shown = Counter(numbers_in(told))
-    for name, value in x.items():
-        if value not in told if isinstance(value, str) else shown[value] < own[value]:
-            yield f"{name} = {value} is missing"
-    # Each part is held to its own numbers, so a stray one is found even if it equals a payoff.
+def _number_faults(wording: Wording, framing: Framing, x: Point, prompt: Prompt) -> Iterator[str]:
+    """Each part is held to its own numbers, so a stray one is found even if it equals a payoff."""
     limits = (prompt.options[0], prompt.options[-1]) if isinstance(prompt.options, range) else ()
-    strays = list(numbers_in(prompt.opening))
-    strays += [number for number in shown - own if not (wording.from_file and number in own)]
-    strays += [number for number in numbers_in(prompt.question) if number not in limits]
-    for number in dict.fromkeys(strays):
-        if number not in wording.constants:
-            yield f"{number:g} is a stray number"
+    strays = [*numbers_in(prompt.opening), *(n for n in numbers_in(prompt.question) if n not in limits)]
+    told = f"{prompt.system}\n\n{prompt.numbers}"
+    parts: list[tuple[Point, Sequence[float]]] = [(x, numbers_in(told))]
+    if isinstance(wording, VariedWording):  # It tells money, proportions and counts apart.
+        kinds = {name: 0 if name in wording.money else 1 if name == "percent" else 2 for name in x}
+        *amounts, counts = _read(told, framing)
+        # A bare 0 is the lower end of the range. What options pay is read with their labels.
+        read = [*amounts, [n for n in counts if n]] if limits else [[], [], counts]
+        parts = [({n: x[n] for n in x if limits and kinds[n] == k}, shown) for k, shown in enumerate(read)]
+        if not set(limits) <= set(numbers_in(prompt.question)):
+            yield "the question does not state the legal range"
+    repeats = wording.from_file or isinstance(wording, VariedWording)
+    for values, numbers in parts:
+        own = Counter(
+            n for each in values.values() for n in (numbers_in(each) if isinstance(each, str) else [each])
+        )
+        shown = Counter(numbers)
+        for name, value in values.items():
+            if value not in told if isinstance(value, str) else shown[value] < own[value]:
+                yield f"{name} = {value} is missing"
+        strays += [number for number in shown - own if not (repeats and number in own)]
+    yield from (f"{n:g} is a stray number" for n in dict.fromkeys(strays) if n not in wording.constants)
 
 
-def _decoding_faults(wording: Wording, x: Point, prompt: Prompt) -> Iterator[str]:
+def _decoding_faults(wording: Wording, framing: Framing, x: Point, prompt: Prompt) -> Iterator[str]:
     legal = wording.game.actions(x)
     if len(set(prompt.options)) != len(legal) or Counter(prompt.actions) != Counter(legal):
         yield "the displayed answers do not match the legal actions one to one"
@@ -112,26 +113,49 @@ def _decoding_faults(wording: Wording, x: Point, prompt: Prompt) -> Iterator[str
         asks_kept = any(re.search(rf"\b{v}\b", prompt.question) for v in ("keep", "take") if v in formats)
         if prompt.options != legal or prompt.actions != (legal[::-1] if asks_kept else legal):
             yield "the question asks for one amount, and the answer is decoded as another"
-    elif isinstance(wording.game, ChoiceGame) and not isinstance(wording, VariedWording):
-        yield from _option_faults(wording.game, x, prompt)
+    elif isinstance(wording.game, ChoiceGame):
+        yield from _option_faults(wording.game, framing, x, prompt, isinstance(wording, VariedWording))
 
 
-def _option_faults(game: ChoiceGame, x: Point, prompt: Prompt) -> Iterator[str]:
-    """Read each option's payoffs back from its sentence or row, as a player would."""
-    label = _labels(prompt)
-    header: list[str] = []
-    described = set()
+def _option_faults(
+    game: ChoiceGame, framing: Framing, x: Point, prompt: Prompt, varied: bool
+) -> Iterator[str]:
+    """Read each option's payoffs back from its sentences or row, as a player would.
+
+    A sentence names the subject's option before the other player's, and the subject's amount first. In the
+    varied bank, an amount that is said to be lost counts from the starting amount.
+    """
+    label = re.compile(rf"\b(?:{'|'.join(re.escape(str(option)) for option in prompt.options)})\b")
+    if varied and tuple(label.findall(prompt.question)) != prompt.options:
+        yield "the question does not list the options in their order"
+    starts, header, sentences = set[float](), list[str](), []
     for line in _SENTENCE_END.split(prompt.numbers):
-        named, shown = label.findall(line), numbers_in(line)
-        if named and not shown:
-            header = named
-        elif named:
-            described.add(named[0])
-            action, *against = (str(prompt.decode(name)) for name in (named[0], *(named[1:] or header)))
-            if shown != game.outcomes(x, action, against):
-                yield f"{named[0]} decodes to {action!r}, but shows other payoffs"
+        named, (amounts, percents, _) = (
+            label.findall(line),
+            _read(line, framing) if varied else (numbers_in(line), [], []),
+        )
+        if named and amounts:
+            sentences.append(
+                (named[0], named[1:] or header, amounts, percents, varied and _LOSS.search(line))
+            )
+        elif varied:
+            starts |= set(amounts)
+            yield from (f"{number:g} is a stray number" for number in percents)
+        else:
+            header = named or header
+    if varied and len(starts) != (framing.levels["outcome"] == "loss"):
+        yield "losses need one starting amount, and gains none"
+    for own, others, amounts, percents, is_loss in sentences:
+        action, *against = (str(prompt.decode(name)) for name in (own, *others))
+        final = [sum(starts) + (-amount if is_loss else amount) for amount in amounts]
+        for_both = varied and len(against) == 1 and len(final) == 2
+        expected = game.payoffs(x, action, against[0]) if for_both else game.outcomes(x, action, against)
+        if (final[0], *percents, *final[1:]) != expected or (is_loss and min(amounts) <= 0):
+            yield f"{own} decodes to {action!r}, but shows other payoffs"
+    described = {(own, other) for own, others, *_ in sentences for other in others or [None]}
+    each_other = prompt.options if any(other for _, other in described) else [None]
     for option in prompt.options:
-        if option not in described:
+        if any((option, other) not in described for other in each_other):
             yield f"nothing says what {option} pays"
 
 
@@ -143,64 +167,3 @@ def _read(text: str, framing: Framing) -> tuple[list[float], list[float], list[f
         pattern, scale = _PROPORTIONS[framing.levels["notation"]]
         percents, text = [round(float(p) * scale, 6) for p in pattern.findall(text)], pattern.sub(" ", text)
     return dollars, percents, list(numbers_in(text))
-
-
-def _whole_text_faults(wording: VariedWording, framing: Framing, x: Point, prompt: Prompt) -> Iterator[str]:
-    """The numbers of a text of the varied bank, where money, proportions and counts are told apart."""
-    strays = list(numbers_in(prompt.opening))
-    if isinstance(prompt.options, range):
-        limits = (prompt.options[0], prompt.options[-1])
-        strays += [number for number in numbers_in(prompt.question) if number not in limits]
-        if not set(limits) <= set(numbers_in(prompt.question)):
-            yield "the question does not state the legal range"
-        kinds = {name: 0 if name in wording.money else 1 if name == "percent" else 2 for name in x}
-        for kind, shown in enumerate(_read(prompt.numbers, framing)):
-            own = {name: value for name, value in x.items() if kinds[name] == kind}
-            for name, value in own.items():
-                if shown.count(value) < list(own.values()).count(value):
-                    yield f"{name} = {value} is missing"
-            # A bare 0 is the lower end of the range.
-            strays += [n for n in shown if n not in own.values() and (n or kind != 2)]
-    else:
-        strays += [*numbers_in(prompt.question), *_read(prompt.numbers, framing)[2]]
-        if tuple(_labels(prompt).findall(prompt.question)) != prompt.options:
-            yield "the question does not list the options in their order"
-        yield from _final_amount_faults(wording, framing, x, prompt)
-    for number in dict.fromkeys(strays):
-        yield f"{number:g} is a stray number"
-
-
-def _labels(prompt: Prompt) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(re.escape(str(option)) for option in prompt.options)})\b")
-
-
-def _final_amount_faults(wording: Wording, framing: Framing, x: Point, prompt: Prompt) -> Iterator[str]:
-    """Read each option's sentences back to final amounts: as shown, or the start less what they say is lost.
-
-    A sentence names the subject's option before the other player's, and the subject's amount first.
-    """
-    game, starts, sentences = wording.game, set(), []
-    assert isinstance(game, ChoiceGame)
-    for line in _SENTENCE_END.split(prompt.numbers):
-        named, (dollars, percents, _) = _labels(prompt).findall(line), _read(line, framing)
-        if named and dollars:
-            sentences.append((named, dollars, percents, bool(_LOSS.search(line))))
-        else:
-            starts |= set(dollars)
-            yield from (f"{number:g} is a stray number" for number in percents)
-    if len(starts) != (framing.levels["outcome"] == "loss"):
-        yield "losses need one starting amount, and gains none"
-    described: set[tuple[str, str | None]] = set()
-    for named, dollars, percents, is_loss in sentences:
-        action, *against = (str(prompt.decode(name)) for name in named)
-        described |= {(named[0], other) for other in named[1:] or [None]}
-        final = [sum(starts) + (-amount if is_loss else amount) for amount in dollars]
-        expected = game.outcomes(x, action, against)
-        if len(against) == 1 and len(final) == 2:
-            expected = game.payoffs(x, action, against[0])
-        if (final[0], *percents, *final[1:]) != expected or (is_loss and min(dollars) <= 0):
-            yield f"{named[0]} decodes to {action!r}, but shows other payoffs"
-    others = prompt.options if any(other for _, other in described) else [None]
-    for option in prompt.options:
-        if any((option, other) not in described for other in others):
-            yield f"nothing says what {option} pays"

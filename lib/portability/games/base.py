@@ -19,10 +19,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from portability.errors import PortabilityError
-from portability.games.utility import Points, Preference, log_logit
 
 Point = Mapping[str, Any]
 Action = int | str
+
+Points = Mapping[str, Any]
+"""Each of a game's parameters at one payoff point, or as a column [point, 1]."""
 
 _BITS = 53
 """In one draw of random()."""
@@ -36,6 +38,32 @@ class HumanPlay:
     share: float
     players: int
     decision: str
+
+
+@dataclass(frozen=True)
+class HumanEstimate:
+    value: float
+    source: str
+
+
+@dataclass(frozen=True)
+class Preference:
+    """A parameter of a utility model, which is sought from `low` to `high`."""
+
+    name: str
+    label: str
+    low: float
+    high: float
+    simulated: float
+    """What a simulated player has unless told otherwise."""
+    human: HumanEstimate | None = None
+
+
+def log_logit(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:
+    """The log of chances proportional to exp(score), over the legal actions of the last axis."""
+    scores = np.where(legal, scores, -1e300)
+    scores -= scores.max(axis=-1, keepdims=True)
+    return np.where(legal, scores - np.log(np.exp(scores).sum(axis=-1, keepdims=True)), 0)
 
 
 def _more_draws(sizes: Sequence[int]) -> int:

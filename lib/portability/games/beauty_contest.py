@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from portability.games.base import Action, Game, Point
-from portability.games.utility import HumanEstimate, Points, Preference, log_logit
+from portability.games.base import Action, Game, HumanEstimate, Point, Points, Preference, log_logit
 
 _MOST_STEPS = 10
 _PEOPLE = HumanEstimate(1.5, "the value that fits many games in Camerer, Ho and Chong (2004)")

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from portability.games.base import Action, ChoiceGame, Point
-from portability.games.utility import Points, Preference, power_mean
+from portability.games.base import Action, ChoiceGame, Point, Points, Preference
+from portability.games.utility import power_mean
 
 
 def _gap(x: Point) -> float:

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from portability.games.base import Action, ChoiceGame, Point
-from portability.games.utility import Points, Preference
+from portability.games.base import Action, ChoiceGame, Point, Points, Preference
 
 _CELLS = {
     ("cooperate", "cooperate"): "R",

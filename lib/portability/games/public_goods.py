@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from portability.games.base import Action, Game, HumanPlay, Point
-from portability.games.utility import Points, Preference
+from portability.games.base import Action, Game, HumanPlay, Point, Points, Preference
 
 
 def _marginal_return(x: Point) -> float:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from portability.games.base import Action, Game, HumanPlay, Point
-from portability.games.utility import Points, Preference
+from portability.games.base import Action, Game, HumanPlay, Point, Points, Preference
 
 
 class Trust(Game):

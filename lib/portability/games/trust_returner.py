@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from portability.games.base import Game, Point
-from portability.games.utility import Points, Preference, power_mean
+from portability.games.base import Game, Point, Points, Preference
+from portability.games.utility import power_mean
 
 
 class TrustReturner(Game):

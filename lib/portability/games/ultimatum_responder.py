@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from portability.games.base import ChoiceGame, Point
-from portability.games.utility import HumanEstimate, Points, Preference
+from portability.games.base import ChoiceGame, HumanEstimate, Point, Points, Preference
 
 _PEOPLE = HumanEstimate(0.425, "the mean in the meta-analysis of Nunnari and Pozzi (2022 working paper)")
 

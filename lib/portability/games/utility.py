@@ -1,40 +1,19 @@
-"""The parts of a utility model. Each game states its own utility, beside its rules.
+"""What a utility model predicts. Each game states its own utility, beside its rules.
 
 A player takes action a with probability proportional to exp(precision × u(a)), where u is in money, as a
 share of the stakes. A utility is evaluated for many candidates at once, so its arguments broadcast to
 [candidate, point, action]. An action is its place among the legal ones: an amount is itself.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-Points = Mapping[str, Any]
-"""Each of a game's parameters at one payoff point, or as a column [point, 1]."""
+from portability.games.base import Game, Point, Preference
 
 _NOTHING = 1e-50
 """Stands for a payoff of 0, which has no logarithm."""
-
-
-@dataclass(frozen=True)
-class HumanEstimate:
-    value: float
-    source: str
-
-
-@dataclass(frozen=True)
-class Preference:
-    """A parameter of a utility model, which is sought from `low` to `high`."""
-
-    name: str
-    label: str
-    low: float
-    high: float
-    simulated: float
-    """What a simulated player has unless told otherwise."""
-    human: HumanEstimate | None = None
 
 
 PRECISION = Preference("precision", "precision", 0.01, 1000, 8)
@@ -56,8 +35,43 @@ def power_mean(first: Any, second: Any, weight: Any, power: Any) -> np.ndarray:
     return np.exp(logarithm / power)
 
 
-def log_logit(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:
-    """The log of chances proportional to exp(score), over the legal actions of the last axis."""
-    scores = np.where(legal, scores, -1e300)
-    scores -= scores.max(axis=-1, keepdims=True)
-    return np.where(legal, scores - np.log(np.exp(scores).sum(axis=-1, keepdims=True)), 0)
+_BATCH = 100_000
+"""Chances worked out at once."""
+
+
+class Choices:
+    """A *candidate* is a value for each of `parameters`: the game's preferences, and then the precision.
+
+    Points with fewer actions than the widest are padded, and `legal` marks the real ones.
+
+    >>> from portability.games import GAMES
+    >>> even = Choices(GAMES["lottery"], [{"sure": 9, "chance": 50, "high": 16, "low": 4}])
+    >>> even.chances(np.array([[0.5, 10]])).round(3).tolist()  # The gamble is worth 9 at this risk aversion.
+    [[[0.5, 0.5]]]
+    """
+
+    def __init__(self, game: Game, points: Sequence[Point]) -> None:
+        self.game, self.points, self.parameters = game, points, (*game.preferences, PRECISION)
+        self.last = np.array([len(game.actions(x)) - 1 for x in points])
+        places = np.arange(self.last.max() + 1)
+        self.legal, self._action = places <= self.last[:, None], np.minimum(places, self.last[:, None])
+        self.shares = self.legal * self._action / self.last[:, None]
+        self._x = {name: np.array([[x[name]] for x in points], dtype=float) for name in game.domain}
+
+    def log_chances(self, candidates: np.ndarray) -> np.ndarray:
+        """[candidate, point, action], with 0 as padding."""
+        *preferences, precision = candidates.T[..., None, None]
+        return self.game.log_chances(self._x, self._action, self.legal, precision, *preferences)
+
+    def chances(self, candidates: np.ndarray) -> np.ndarray:
+        return np.exp(self.log_chances(candidates)) * self.legal
+
+    def batches(self, candidates: np.ndarray) -> list[np.ndarray]:
+        step = max(1, _BATCH // self.legal.size)
+        return [candidates[start : start + step] for start in range(0, len(candidates), step)]
+
+    def means(self, candidates: np.ndarray) -> np.ndarray:
+        """The mean action, as a share: [candidate, point]."""
+        return np.vstack(
+            [(self.chances(some) * self.shares).sum(axis=2) for some in self.batches(candidates)]
+        )

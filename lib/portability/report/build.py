@@ -1,8 +1,10 @@
 """Build the shipped paper in place, or the same report for a user's study in its own folder."""
 
 import os
+import re
 import shutil
 import tempfile
+import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,8 +21,7 @@ from portability.games import BUILT_IN
 from portability.report import allocation, notebook
 from portability.report.execution import Job, execute, parameters
 from portability.report.export import write_tidy
-from portability.report.hosting import write_setup_cells
-from portability.report.page import write_page
+from portability.report.page import SETUP, write_page
 from portability.report.results import beyond_noise
 from portability.studies.allocation.study import AllocationStudy
 from portability.studies.base import BaseStudy
@@ -154,3 +155,29 @@ def without_history(executed: Any) -> Any:
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     return executed
+
+
+_SETUP_CELL = """\
+from importlib.util import find_spec
+
+if not find_spec("portability"):  # As on Colab. The package holds the recorded replies, and needs no model.
+    ADDRESS = "{address}"
+    assert ADDRESS, "Set ADDRESS to the project's git address."
+    %pip install --quiet git+$ADDRESS"""
+
+
+def write_setup_cells(root: Path) -> None:
+    """Give each notebook the cell that installs the package, from the address in pyproject.toml."""
+    if not (settings := root / "pyproject.toml").is_file():
+        return
+    own = tomllib.loads(settings.read_text(encoding="utf-8")).get("tool", {}).get("portability", {})
+    if (address := own.get("address")) is None:
+        return
+    if not re.fullmatch(r"(\w+://[\w./:@%~+-]+)?", address):
+        raise PortabilityError(f"The address in {settings} is not one like https://github.com/OWNER/NAME.")
+    for path in (*root.glob("notebooks/*.ipynb"), *root.glob("notebooks/[!.]*/*.ipynb")):
+        notebook = nbformat.read(path, 4)
+        cell = next((cell for cell in notebook.cells if SETUP in cell.metadata.get("tags", ())), None)
+        if cell and cell.source != (source := _SETUP_CELL.format(address=address)):
+            cell.source = source
+            files.write_notebook(path, notebook)

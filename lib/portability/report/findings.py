@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
+import scipy
 
 from portability.estimation.analysis import Analysis
 from portability.framings.document import package_yaml
@@ -235,8 +236,6 @@ def usability(runs: pd.DataFrame) -> str:
 
 def answer_habits(runs: pd.DataFrame) -> str:
     """One model's commonest unusable answer, and how step 2 fares in the cells that both setups share."""
-    from scipy.stats import fisher_exact
-
     sentences = []
     wrong = runs.loc[runs["status_1"].isin(["sum not 1", "out of range"]), "given_1"].value_counts()
     if len(wrong) and wrong.iloc[0] > 1:
@@ -250,7 +249,7 @@ def answer_habits(runs: pd.DataFrame) -> str:
         usable = [(int((part["status"] == OK).sum()), len(part)) for part in asked]
         same = [(int((part["shift"] == 0).sum()), ok) for part, (ok, _) in zip(asked, usable, strict=True)]
         for what, counts in (("step 2 is usable", usable), ("a usable step 2 leaves B unchanged", same)):
-            p = fisher_exact([[some, of - some] for some, of in counts]).pvalue
+            p = scipy.stats.fisher_exact([[some, of - some] for some, of in counts]).pvalue
             shares = " and ".join(
                 f"{some} of {of} {name}" for name, (some, of) in zip(SETUPS, counts, strict=True)
             )

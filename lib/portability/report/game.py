@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
-from scipy import stats
 
 from portability.elicitation.decisions import draw_table
 from portability.errors import PortabilityError
+from portability.estimation.inference import margin
 from portability.framings.wording import Wording
 from portability.games.base import Game, Point
 from portability.report import notebook
@@ -59,8 +60,8 @@ def mean_curve(by_framing: pd.DataFrame) -> pd.DataFrame:
     """The mean of `curves` over framings, with a 95% interval that treats the framing as the unit."""
     grouped = by_framing.groupby("feature")
     action = grouped["action"]
-    mean, margin = action.mean(), action.sem() * stats.t.ppf(0.975, action.count() - 1)
-    table = {"action": mean, "low": (mean - margin).clip(lower=0), "high": (mean + margin).clip(upper=1)}
+    mean, half = action.mean(), action.sem() * (action.count() - 1).map(partial(margin, 1))
+    table = {"action": mean, "low": (mean - half).clip(lower=0), "high": (mean + half).clip(upper=1)}
     return pd.DataFrame(table | {"equilibrium": grouped["equilibrium"].mean()}).reset_index()
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from IPython.display import display
@@ -16,13 +16,11 @@ from IPython.display import display
 from portability import settings
 from portability.framings.system import levels
 from portability.report.words import literal, number, with_literal
-from portability.studies.base import BaseStudy
+from portability.studies.base import BaseStudy, StudyKind
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-
-_Kind = TypeVar("_Kind", bound=BaseStudy)
 
 _SUBJECT_PARAMETERS = ("model", "base_url", "temperature", "seed", "out")
 _INJECTED = "# Parameters\n"
@@ -100,7 +98,7 @@ def study_parameters(kind: type[BaseStudy]) -> list[str]:
     return [*_SUBJECT_PARAMETERS, *(spec.name for spec in fields(kind) if spec.name not in shared)]
 
 
-def study(namespace: Mapping[str, Any], kind: type[_Kind], **changes: Any) -> _Kind:
+def study(namespace: Mapping[str, Any], kind: type[StudyKind], **changes: Any) -> StudyKind:
     """The study that a notebook's parameters describe, with `changes`. Call it with `globals()`."""
     given = {name: namespace[name] for name in study_parameters(kind) if name in namespace}
     known = [spec.name for spec in fields(kind)]

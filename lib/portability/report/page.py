@@ -22,7 +22,8 @@ from pygments.lexers import PythonLexer
 
 from portability import files
 from portability.errors import PortabilityError
-from portability.report import hosting
+
+SETUP = "setup"
 
 _NOTEBOOK_LINK = re.compile(r'<a href="(?!\w+:|#)([^"]*)">(.*?)</a>', re.DOTALL)
 
@@ -59,7 +60,7 @@ class _Page:
         """A notebook with a title takes the next number. One without continues the section before it."""
         parts = []
         for cell in nbformat.read(path, 4).cells:
-            if {"contents", hosting.TAG} & set(cell.metadata.get("tags", ())):
+            if {"contents", SETUP} & set(cell.metadata.get("tags", ())):
                 continue
             if cell.cell_type == "markdown":
                 parts.append(self.markdown(cell.source))

@@ -1,11 +1,11 @@
-"""What every study has in common: who is asked, how, and where the replies go."""
+"""What every study has in common: who is asked, one model or several in turn, and where the replies go."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from portability import settings, shipped
 from portability.elicitation.forecast import Forecast, forecast
@@ -15,24 +15,18 @@ from portability.errors import PortabilityError
 from portability.framings.prompt import ANSWER_MARK
 from portability.settings import Settings, setting
 from portability.subjects.base import Reply, Request, Subject
+from portability.subjects.costs import BatchPending
 from portability.subjects.embedded import PRECISIONS, EmbeddedModel
-from portability.subjects.endpoint import Endpoint, dialect, find_target, keys
+from portability.subjects.endpoint import Endpoint, find_target
+from portability.subjects.endpoint.access import EndpointSettings
 from portability.subjects.endpoint.presets import read_base_url
 from portability.subjects.simulated import simulated
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 EMBEDDED_ONLY = ("device", "precision", "scheduler")
-ENDPOINT_ONLY = (
-    "api_key_env",
-    "extra_body",
-    "provider",
-    "input_price",
-    "output_price",
-    "max_cost",
-    "batch",
-    "logprobs",
-)
+_PACING = ("concurrency", "timeout", "retries")
+ENDPOINT_ONLY = tuple(spec.name for spec in fields(EndpointSettings) if spec.name not in _PACING)
 
 
 def _once(request: Request) -> Protocol:
@@ -44,9 +38,7 @@ def _model(value: Any) -> str | Subject:
 
 
 @dataclass(frozen=True, kw_only=True)
-class BaseStudy(Settings):
-    """The settings that all studies share. Each study adds its own design."""
-
+class _Asking(Settings):
     model: str | Subject = setting(
         DEFAULT_MODEL,
         _model,
@@ -72,33 +64,12 @@ class BaseStudy(Settings):
         f"embedded model: {', '.join(PRECISIONS)} (default: float32)",
     )
     scheduler: str | None = setting(None, settings.text, "embedded model: address of a Dask scheduler")
-    api_key_env: str | None = setting(
-        None,
-        keys.variable_name,
-        "endpoint: the environment variable that holds the key (default: the preset's)",
-    )
-    provider: str | None = setting(None, settings.text, "OpenRouter: the one provider that may answer")
-    extra_body: dict[str, Any] | None = setting(
-        None, dialect.extra_fields, "endpoint: more fields for each request, as a JSON object"
-    )
-    concurrency: int = setting(8, settings.whole(1, 4096), "endpoint: most calls at once")
-    timeout: float = setting(600.0, settings.number(0.001, 86400), "endpoint: seconds to wait for one reply")
-    retries: int = setting(8, settings.whole(0), "endpoint: further tries of a call that fails")
-    input_price: float | None = setting(
-        None, settings.number(0), "endpoint: US dollars for a million prompt tokens (default: the preset's)"
-    )
-    output_price: float | None = setting(
-        None, settings.number(0), "endpoint: US dollars for a million reply tokens (default: the preset's)"
-    )
-    max_cost: float | None = setting(
-        None, settings.number(0), "endpoint: most US dollars to spend in this run"
-    )
-    batch: bool = setting(
-        False, settings.flag, "OpenAI: submit the calls at half price, and collect them with the same command"
-    )
-    logprobs: bool = setting(
-        False, settings.flag, "vLLM, llama.cpp: score each choice from log probabilities, in place of draws"
-    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaseStudy(EndpointSettings, _Asking):
+    """The settings that all studies share. Each study adds its own design."""
+
     max_calls: int | None = setting(None, settings.whole(0), "most new replies to ask for in this run")
     progress: bool = setting(False, settings.flag, "show a progress bar")
 
@@ -112,8 +83,7 @@ class BaseStudy(Settings):
         target = None if isinstance(self.model, Subject) else find_target(self.model, self.base_url)
         if target:
             self._refuse(EMBEDDED_ONLY, "the embedded model, not to an endpoint")
-            names = (*ENDPOINT_ONLY, "concurrency", "timeout", "retries")
-            return Endpoint(target, **{name: getattr(self, name) for name in names})
+            return Endpoint(target, self)
         self._refuse(
             ("base_url", *ENDPOINT_ONLY),
             "a model at an endpoint (a preset, or a name with base_url)",
@@ -199,3 +169,45 @@ class BaseStudy(Settings):
         for name in names:
             if (value := getattr(self, name)) is not None and value is not False:
                 raise PortabilityError(f"{name} applies to {applies_to}. Leave it out, or change model.")
+
+
+StudyKind = TypeVar("StudyKind", bound=BaseStudy)
+
+
+def for_each_model(kind: type[StudyKind], given: Mapping[str, Any]) -> list[StudyKind]:
+    """A study for each name in `model`. A setting that suits only some of the models goes to those alone."""
+    model = given.get("model", "")
+    if "," not in model or Path(model).is_dir():
+        return [kind.of(given)]
+    names = settings.read_setting("model", model, settings.several(settings.text))
+    served = {name: bool(find_target(name, given.get("base_url"))) for name in names}
+    unsuited = {True: EMBEDDED_ONLY, False: ENDPOINT_ONLY} if len(set(served.values())) > 1 else {}
+    made = [
+        kind.of({k: v for k, v in given.items() if k not in unsuited.get(served[name], ())}, model=name)
+        for name in names
+    ]
+    # Making each subject finds a wrong name or a missing price before the first model is paid for.
+    if len({study.subject.name for study in made}) < len(made):
+        raise PortabilityError(
+            "Two of the models have one name. Run each into its own out, and compare those."
+        )
+    return made
+
+
+def in_turn(planned: Sequence[StudyKind], ask: Callable[[StudyKind], object]) -> list[StudyKind]:
+    """Ask each study, with what the earlier ones have left of the caps. None waits for another's batch."""
+    asked: list[StudyKind] = []
+    pending = []
+    for study in planned:
+        caps = {name: cap for name in ("max_calls", "max_cost") if (cap := getattr(study, name)) is not None}
+        left: dict[str, Any] = {
+            name: max(cap - sum(each.spent[name] for each in asked), 0) for name, cap in caps.items()
+        }
+        asked.append(replace(study, **left))
+        try:
+            ask(asked[-1])
+        except BatchPending as waiting:
+            pending.append(str(waiting))
+    if pending:
+        raise BatchPending("\n".join(pending))
+    return asked

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from portability.errors import PortabilityError
 from portability.subjects.base import Request
 
+BATCH_SHARE = 0.5
+"""Of the usual price."""
+
 
 class CapReached(PortabilityError):
     """A study stopped at `max_cost` or `max_calls`. Every reply so far is stored."""

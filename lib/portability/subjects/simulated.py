@@ -25,14 +25,14 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+import scipy
 
 from portability import settings
 from portability.errors import PortabilityError
 from portability.framings.wording import Cell, Wording
 from portability.games import BUILT_IN
 from portability.games.base import Game
-from portability.games.choices import Choices
-from portability.games.utility import PRECISION
+from portability.games.utility import PRECISION, Choices
 from portability.settings import Settings, setting
 from portability.subjects.base import Reply, Request, Subject
 
@@ -84,10 +84,8 @@ def _effect(*label: object) -> float:
 
 def action_chances(aim: Any, actions: int, noise: float) -> np.ndarray:
     """The chance of each of so many equally spaced actions, along a new last axis. Tables follow it too."""
-    from scipy.special import ndtr
-
     edges, aim = (np.arange(1, actions) - 0.5) / (actions - 1), np.expand_dims(aim, -1)
-    below = 1 - np.clip(aim, 0, 1) if actions == 2 else ndtr((edges - aim) / (noise or 1e-12))
+    below = 1 - np.clip(aim, 0, 1) if actions == 2 else scipy.special.ndtr((edges - aim) / (noise or 1e-12))
     return np.diff(below, prepend=0, append=1)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from portability.elicitation.reading.field import read_field
+from portability.elicitation.reading.answer import read_field
 
 
 @pytest.mark.parametrize(

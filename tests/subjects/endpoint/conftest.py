@@ -1,6 +1,6 @@
 import pytest
 
-from portability.subjects.endpoint import dispatch as pace
+from portability.subjects.endpoint import subject as pace
 
 
 @pytest.fixture(autouse=True)

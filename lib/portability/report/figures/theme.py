@@ -16,15 +16,8 @@ WIDTH = 7.0
 """Page width, in inches."""
 
 # The colour-blind safe palette of Okabe and Ito.
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = PALETTE = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-    "#F0E442",
-)
+PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442")
+BLUE, ORANGE, GREEN = PALETTE[:3]
 GREY, INK = "#8C8C8C", "#222222"
 MARKERS = "osD^vPX"
 

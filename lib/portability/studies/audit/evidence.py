@@ -25,6 +25,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from portability.estimation.analysis import Analysis
 from portability.estimation.draws import TooFewAnswers
@@ -94,14 +95,12 @@ def _over_framings(
     measure: str, analysis: Analysis, baseline: Analysis | None, least: float, below: float, above: float
 ) -> tuple[float, float]:
     """How far the bounds reach down and up, where framings are a sample."""
-    from scipy.special import chdtri, stdtrit
-
     noise = analysis.measures.noise(measure)[1]
     error, freedom = jackknife(measure, analysis.measures, baseline.measures if baseline else None)
     if math.isnan(error):
         return math.nan, math.nan
-    down, up = stdtrit(freedom, 1 - below), stdtrit(freedom, 1 - above)
-    factor = (freedom / chdtri(freedom, 1 - above)) ** (0.5 if measure == TV else 1)
+    down, up = scipy.special.stdtrit(freedom, 1 - below), scipy.special.stdtrit(freedom, 1 - above)
+    factor = (freedom / scipy.special.chdtri(freedom, 1 - above)) ** (0.5 if measure == TV else 1)
     fall = down * error
     if not baseline and least > 0:
         of_framings = min(math.sqrt(max(error**2 - noise**2, 0)), least)
@@ -115,7 +114,6 @@ def _over_answers(
     measure: str, analysis: Analysis, baseline: Analysis | None, below: float, above: float
 ) -> tuple[float, float]:
     """The same where framings are fixed. The errors of two runs are independent."""
-    from scipy.special import ndtri
 
     def reach(one: Analysis | None) -> tuple[float, float]:
         if not one or (one.measures.divergence.available and one.measures.divergence.noise < 1e-12):
@@ -125,7 +123,9 @@ def _over_answers(
         return centre - found[f"verdict_{measure}_low"], found[f"verdict_{measure}_high"] - centre
 
     (down, up), (earlier_down, earlier_up) = reach(analysis), reach(baseline)
-    lower, upper = ndtri([below, above]) / ndtri(ALPHA / 2)  # A verdict's ends each err 2.5% of the time.
+    lower, upper = scipy.special.ndtri([below, above]) / scipy.special.ndtri(
+        ALPHA / 2
+    )  # A verdict's ends each err 2.5% of the time.
     return lower * math.hypot(down, earlier_up), upper * math.hypot(up, earlier_down)
 
 

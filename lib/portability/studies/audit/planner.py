@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from portability import settings
 from portability.elicitation.forecast import Forecast
@@ -88,14 +89,12 @@ class Population:
 
     def _chances(self, effects: np.ndarray, points: int) -> np.ndarray:
         """[framing, point, level]."""
-        from scipy.special import betainc
-
         mean = np.clip(np.add.outer(effects, self.mean[:points]), 1e-3, 1 - 1e-3)[..., None]
         if self.levels == 2:
             return np.concatenate([1 - mean, mean], axis=-1)
         size = np.clip(mean * (1 - mean) / max(self.noise, 0.01) ** 2 - 1, 0.05, None)
         edges = np.clip((np.arange(self.levels + 1) - 0.5) / (self.levels - 1), 0, 1)
-        return np.maximum(np.diff(betainc(mean * size, (1 - mean) * size, edges)), 0)
+        return np.maximum(np.diff(scipy.special.betainc(mean * size, (1 - mean) * size, edges)), 0)
 
     def analysis(self, effects: np.ndarray, points: int, draws: int, rng: np.random.Generator) -> Analysis:
         """One run of a subject whose framings have these effects."""
@@ -112,20 +111,18 @@ class Population:
 
     def true_tv(self, shift: float) -> float:
         """The TV without noise, over many framings whose effects have this standard deviation."""
-        from scipy.special import ndtri
-
-        effects = shift * ndtri((np.arange(40) + 0.5) / 40)
+        effects = shift * scipy.special.ndtri((np.arange(40) + 0.5) / 40)
         run = replace(self, exact=True).analysis(effects, len(self.mean), 1, np.random.default_rng(0))
         return estimate_of(run, TV)
 
     def shift_for(self, tv: float) -> float:
-        from scipy.optimize import brentq
-
         if (most := self.true_tv(_LARGEST_SHIFT)) <= tv:
             raise PortabilityError(
                 f"Shifting this subject's decisions gives a TV of {most:.2f} at most. Lower loss."
             )
-        return float(brentq(lambda shift: self.true_tv(shift) - tv, 0, _LARGEST_SHIFT, xtol=1e-3))
+        return float(
+            scipy.optimize.brentq(lambda shift: self.true_tv(shift) - tv, 0, _LARGEST_SHIFT, xtol=1e-3)
+        )
 
 
 _MISSES = 0.04

@@ -13,7 +13,6 @@ from urllib.parse import parse_qsl
 from portability.errors import PortabilityError
 from portability.subjects.base import FILTERED, Reply
 from portability.subjects.costs import Usage
-from portability.subjects.endpoint import keys
 from portability.subjects.endpoint.failures import Cause, Failure, classify
 from portability.subjects.endpoint.presets import endpoint_presets, is_loopback, origin
 from portability.subjects.messages import split_reasoning
@@ -193,10 +192,13 @@ class Connection:
         except (self._openai.APIStatusError, self._openai.APIConnectionError) as error:
             return Outcome(self.failure(error))
 
-    def read(self, status: int, text: str) -> Outcome:
-        outcome = read_response(status, keys.scrub_body(text, self._key), {})
-        result = outcome.result
-        return replace(outcome, result=self._scrubbed(result)) if isinstance(result, Failure) else outcome
+    def read(self, status: int, text: str, headers: Mapping[str, str] | None = None) -> Outcome:
+        outcome = read_response(status, _scrub_body(text, self._key), headers or {})
+        if isinstance(failure := outcome.result, Failure):
+            return replace(
+                outcome, result=replace(failure, message=_scrub_message(failure.message, self._key))
+            )
+        return outcome
 
     def failure(self, error: Exception) -> Failure:
         """What an error of the client means."""
@@ -204,16 +206,32 @@ class Connection:
             status, text, headers = error.status_code, error.response.text, error.response.headers
             if 300 <= status < 400:
                 text = f"it redirects to {headers.get('location', '').partition('?')[0]}"
-            outcome = read_response(status, keys.scrub_body(text, self._key), headers)
-            return self._scrubbed(cast(Failure, outcome.result))
+            return cast(Failure, self.read(status, text, headers).result)
         reason = error.__cause__ or error
         connected = not type(reason).__name__.startswith(("Connect", "Proxy"))
         lost = Cause.TIMEOUT if isinstance(error, self._openai.APITimeoutError) else Cause.SERVER
         proxy = f"; a proxy is set in {self._proxies}" if self._proxies else ""
-        return self._scrubbed(Failure(lost if connected else Cause.CONNECTION, f"{reason}{proxy}"))
-
-    def _scrubbed(self, failure: Failure) -> Failure:
-        return replace(failure, message=keys.scrub_message(failure.message, self._key))
+        return Failure(lost if connected else Cause.CONNECTION, _scrub_message(f"{reason}{proxy}", self._key))
 
     def close(self) -> None:
         self.client.close()
+
+
+_HIDDEN = "[key]"
+_KEY_LIKE = re.compile(r"\bsk-[\w*.-]{4,}|[\w-]{0,12}\*{3,}[\w-]*|(?<=Bearer )[\w.~+/=-]{8,}")
+
+
+def _scrub_message(text: str, key: str | None) -> str:
+    """A server's complaint as one short line, without the key, whole or partly masked."""
+    if key:
+        whole_word = r"\b" * (len(key) < 8)
+        text = re.sub(whole_word + re.escape(key) + whole_word, _HIDDEN, text)
+    line = _KEY_LIKE.sub(_HIDDEN, " ".join(text[:2000].split()))
+    return line if len(line) <= 400 else line[:400] + "..."
+
+
+def _scrub_body(text: str, key: str | None) -> str:
+    """A response without the key. A short one, such as a local server's `EMPTY`, may be part of an answer."""
+    if not key or len(key) < 12:
+        return text
+    return text.replace(key, _HIDDEN).replace(key.replace("/", r"\/"), _HIDDEN)

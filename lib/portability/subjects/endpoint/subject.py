@@ -1,53 +1,43 @@
-"""The subject behind an endpoint: what names its replies, and what to tell the user when it fails."""
+"""The subject behind an endpoint, which sends many requests at once, in order, with one layer of retries.
 
-from collections import defaultdict
+Every decision is taken in the caller's thread, with no event loop, so this works inside Jupyter. New calls
+start only after the caller has taken the last reply, so a crash loses no more than `concurrency` calls.
+"""
+
+import random
+import threading
+import time
+from collections import defaultdict, deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from portability.errors import PortabilityError, warn
-from portability.subjects.base import Reply, Request, Subject
-from portability.subjects.costs import Prices, Wallet
-from portability.subjects.endpoint import keys, scoring
-from portability.subjects.endpoint.connection import Connection
-from portability.subjects.endpoint.dialect import Dialect
-from portability.subjects.endpoint.dispatch import Dispatcher, Pace
-from portability.subjects.endpoint.failures import Cause, Failure
+from portability.subjects.base import Reply, Request, Subject, Unanswered
+from portability.subjects.costs import Usage, Wallet
+from portability.subjects.endpoint import scoring
+from portability.subjects.endpoint.access import EndpointSettings, key_variable, read_key
+from portability.subjects.endpoint.connection import Connection, Outcome
+from portability.subjects.endpoint.dialect import Call, Dialect
+from portability.subjects.endpoint.failures import PASSING, Cause, Failure
 from portability.subjects.endpoint.presets import Target, canonical
 
 
 class Endpoint(Subject):
-    """The arguments are the settings of the same names in `BaseStudy`, which checks them."""
-
-    def __init__(
-        self,
-        target: Target,
-        *,
-        concurrency: int,
-        timeout: float,
-        retries: int,
-        api_key_env: str | None = None,
-        extra_body: Mapping[str, Any] | None = None,
-        provider: str | None = None,
-        input_price: float | None = None,
-        output_price: float | None = None,
-        max_cost: float | None = None,
-        batch: bool = False,
-        logprobs: bool = False,
-    ) -> None:
-        if batch and not target.endpoint.batches:
+    def __init__(self, target: Target, given: EndpointSettings) -> None:
+        if given.batch and not target.endpoint.batches:
             raise PortabilityError(
                 f"batch uses OpenAI's Batch API, not {target.url}. Leave it out, or ask openai:MODEL."
             )
-        self.batch, self.logprobs = batch, logprobs
-        self.name, self.target = target.model.id, target
-        self.timeout, self.retries = timeout, retries
-        self.key_variable = keys.key_variable(target, api_key_env)
-        self._needs_key = target.endpoint.hosted or api_key_env is not None
-        self._extra = extra = _pinned(extra_body or {}, provider)
-        self.dialect, self.pace = Dialect(target, extra), Pace(concurrency)
-        self.prices = _prices(target, input_price, output_price)
-        self.wallet = None if max_cost is None else Wallet(self._known_prices(), max_cost, in_batches=batch)
+        self.name, self.target, self.given = target.model.id, target, given
+        self.key_variable = key_variable(target, given.api_key_env)
+        self._extra = extra = given.extra()
+        self.dialect, self.pace = Dialect(target, extra), Pace(given.concurrency)
+        self.prices, self.wallet = given.prices(target), None
+        if self.prices and given.max_cost is not None:
+            self.wallet = Wallet(self.prices, given.max_cost, in_batches=given.batch)
         self.proven = False
         """Whether it has answered once, which shows that the set-up is right."""
         self._identity: dict[str, Any] = {"model": self.name, "endpoint": canonical(target.url)}
@@ -60,7 +50,7 @@ class Endpoint(Subject):
         return self._identity | {"max_tokens": self.dialect.limit(request)}
 
     def is_exact(self, request: Request) -> bool:
-        return self.logprobs and not self.obstacle(request)
+        return self.given.logprobs and not self.obstacle(request)
 
     def obstacle(self, request: Request) -> scoring.Obstacle | None:
         return scoring.obstacle(request, self.target.endpoint, self._extra)
@@ -70,8 +60,10 @@ class Endpoint(Subject):
         """An error of the client inside the block becomes one line for the user."""
         import openai
 
-        key = keys.read_key(self.key_variable, required=self._needs_key)
-        with closing(Connection(self.target.url, key, self.timeout)) as connection:
+        key = read_key(
+            self.key_variable, required=self.target.endpoint.hosted or bool(self.given.api_key_env)
+        )
+        with closing(Connection(self.target.url, key, self.given.timeout)) as connection:
             try:
                 yield connection
             except openai.APIError as error:
@@ -129,36 +121,209 @@ class Endpoint(Subject):
             ),
             Cause.SERVER: ("keeps failing", "Check base_url, try later or raise retries"),
             Cause.CONNECTION: ("cannot be reached", "Check base_url and that the server is running"),
-            Cause.TIMEOUT: (f"gave no reply within {self.timeout:g} s", "Raise timeout or lower concurrency"),
+            Cause.TIMEOUT: (
+                f"gave no reply within {self.given.timeout:g} s",
+                "Raise timeout or lower concurrency",
+            ),
         }[failure.cause]
         if request and request.schema and failure.cause in (Cause.REQUEST, Cause.PROVIDER, Cause.SERVER):
             advice += ". If it cannot hold this model to a JSON schema (response_format), ask without one"
         said = ": ".join(str(part) for part in (failure.status, failure.message) if part)
         return f"{self.target.url} {trouble} ({said}). {advice}."
 
-    def _known_prices(self) -> Prices:
-        if self.prices is None:
-            raise PortabilityError(
-                f"max_cost needs the price of {self.name}: set input_price and output_price, in US dollars "
-                "for a million tokens."
-            )
-        return self.prices
+
+FIRST_BACKOFF, LONGEST_BACKOFF = 0.25, 60.0
 
 
-def _pinned(extra: Mapping[str, Any], provider: str | None) -> Mapping[str, Any]:
-    """`extra`, with OpenRouter's field that allows one provider and no other."""
-    if provider is None:
-        return extra
-    if "provider" in extra:
-        raise PortabilityError("Choose the provider with provider or in extra_body, not both.")
-    return {**extra, "provider": {"order": [provider], "allow_fallbacks": False}}
+def backoff(failures: int) -> float:
+    """Seconds to wait after so many failures, spread so that calls do not return together."""
+    return min(FIRST_BACKOFF * 2 ** min(failures - 1, 16), LONGEST_BACKOFF) * random.uniform(0.75, 1.25)
 
 
-def _prices(target: Target, input_price: float | None, output_price: float | None) -> Prices | None:
-    first = target.model.prices[0] if input_price is None else input_price
-    second = target.model.prices[1] if output_price is None else output_price
-    if first is None and second is None:
-        return None
-    if first is None or second is None:
-        raise PortabilityError("Set both input_price and output_price.")
-    return Prices(first, second)
+class Pace:
+    """A rate limit pauses every call and halves the window. Each window of successes widens it by one."""
+
+    def __init__(self, concurrency: int) -> None:
+        self.concurrency = concurrency
+        self.paused_until = 0.0
+        self._window = float(concurrency)
+        self._narrowed_at = 0.0
+
+    @property
+    def window(self) -> int:
+        return int(self._window)
+
+    def succeeded(self) -> None:
+        self._window = min(self.concurrency, self._window + 1 / self.window)
+
+    def limited(self, started: float, now: float, wait: float) -> None:
+        """A call that began at `started` met a rate limit. Calls that were open together count as one."""
+        self.paused_until = max(self.paused_until, now + wait)
+        if started >= self._narrowed_at:
+            self._window, self._narrowed_at = max(1.0, self._window / 2), now
+
+
+LONGEST_WAIT = 900.0
+"""A server that asks for a longer wait has a daily limit: the study stops instead."""
+
+_TRIAL_RETRIES = {Cause.CONNECTION: 1, Cause.TIMEOUT: 1, Cause.SERVER: 3}
+_MOST_GIVEN_UP_IN_A_ROW = 50
+_TICK = 0.25  # Windows does not interrupt a longer wait for Ctrl-C.
+
+
+@dataclass(eq=False)
+class _Job:
+    request: Request
+    seed: int
+    answered_before: int
+    """How many replies had come when it was first sent."""
+    failures: int = 0
+    due: float = 0.0
+
+
+@dataclass(eq=False, frozen=True)
+class _Attempt:
+    job: _Job
+    call: Call
+    hold: float
+    started: float
+
+
+class Dispatcher:
+    """One batch of requests. Until the endpoint has answered once, calls go one at a time and fail fast."""
+
+    def __init__(self, endpoint: Endpoint, connection: Connection, requests: Sequence[Request]) -> None:
+        self._endpoint, self._connection = endpoint, connection
+        self._ended: SimpleQueue[tuple[_Attempt, Outcome | Exception]] = SimpleQueue()
+        self._unsent = deque(requests)
+        self._jobs: list[_Job] = []
+        """Open, or waiting for a retry, oldest first. Either way a job takes up a place."""
+        self._open: dict[_Job, _Attempt] = {}
+        self._answered = self._given_up_in_a_row = 0
+        self._given_up: list[str] = []
+        self._stop: Exception | None = None
+
+    def run(self) -> Iterator[tuple[Request, Reply]]:
+        try:
+            while self._open or (not self._stop and (self._jobs or self._unsent)):
+                self._launch()
+                if ended := self._next_ended():
+                    attempt, outcome = ended
+                    del self._open[attempt.job]
+                    yield from self._settle(attempt, outcome)
+        finally:
+            for attempt in self._open.values():
+                self._pay(attempt, Outcome(Failure(Cause.TIMEOUT, "abandoned")))
+        if self._stop:
+            raise self._stop
+        if self._given_up:
+            raise Unanswered(self._given_up[0])
+
+    def _launch(self) -> None:
+        endpoint, now = self._endpoint, time.monotonic()
+        if self._stop or now < endpoint.pace.paused_until:
+            return
+        while len(self._open) < endpoint.pace.window and (job := self._next_job(now)):
+            hold = 0.0
+            if wallet := endpoint.wallet:
+                hold = wallet.worst_case(job.request, endpoint.dialect.limit(job.request))
+                if not wallet.covers(hold + sum(attempt.hold for attempt in self._open.values())):
+                    self._stop = None if self._open else wallet.exhausted(hold)
+                    return
+            attempt = _Attempt(job, endpoint.dialect.call(job.request, job.seed), hold, now)
+            self._open[job] = attempt
+            # A daemon, so that Ctrl-C does not wait for the calls in flight.
+            threading.Thread(target=self._send, args=(attempt,), daemon=True).start()
+
+    def _send(self, attempt: _Attempt) -> None:
+        try:
+            self._ended.put((attempt, self._connection.send(attempt.call.body)))
+        except Exception as error:
+            self._ended.put((attempt, error))
+
+    def _next_job(self, now: float) -> _Job | None:
+        for job in self._jobs:
+            if job not in self._open and job.due <= now:
+                return job
+        places = self._endpoint.pace.concurrency if self._endpoint.proven else 1
+        if not self._unsent or len(self._jobs) >= places:
+            return None
+        # The first request may be one that this endpoint always refuses, so later trials take the last.
+        second_trial = self._given_up and not self._endpoint.proven
+        request = self._unsent.pop() if second_trial else self._unsent.popleft()
+        self._jobs.append(_Job(request, self._endpoint.seed(request), self._answered))
+        return self._jobs[-1]
+
+    def _next_ended(self) -> tuple[_Attempt, Outcome | Exception] | None:
+        """The next attempt to end, or None when it is time to look for something to send."""
+        now, timeout = time.monotonic(), self._endpoint.given.timeout
+        oldest = next(iter(self._open.values()), None)
+        # The client's own time-out restarts at each byte, and some endpoints send blanks to keep a call open.
+        deadline = oldest.started + timeout if oldest else now + _TICK
+        moments = [self._endpoint.pace.paused_until, *(job.due for job in self._jobs)]
+        wake = min([now + _TICK, deadline, *(moment for moment in moments if moment > now)])
+        with suppress(Empty):
+            ended = self._ended.get(timeout=max(0.0, wake - now))
+            return ended if self._open.get(ended[0].job) is ended[0] else None
+        return (oldest, Outcome(Failure(Cause.TIMEOUT, "timed out"))) if oldest and now >= deadline else None
+
+    def _settle(self, attempt: _Attempt, outcome: Outcome | Exception) -> Iterator[tuple[Request, Reply]]:
+        if isinstance(outcome, Exception):
+            self._stop = self._stop or outcome
+            return
+        self._pay(attempt, outcome)
+        job, call, result = attempt.job, attempt.call, outcome.result
+        if isinstance(result, Reply):
+            self._answered, self._given_up_in_a_row = self._answered + 1, 0
+            self._endpoint.proven = True
+            self._endpoint.pace.succeeded()
+            self._endpoint.dialect.accepted(call)
+        elif refusal := result.as_reply():
+            result = refusal
+        else:
+            if not self._stop and not self._endpoint.dialect.adapt(call, result):
+                self._failed(attempt, result)
+            return
+        self._jobs.remove(job)
+        yield job.request, call.stamp(result)
+
+    def _pay(self, attempt: _Attempt, outcome: Outcome) -> None:
+        if not (wallet := self._endpoint.wallet):
+            return
+        request, result = attempt.job.request, outcome.result
+        if outcome.usage != Usage():
+            wallet.pay(wallet.bill(request, self._endpoint.dialect.limit(request), outcome.usage))
+        elif isinstance(result, Reply) or result.maybe_billed:
+            wallet.pay(attempt.hold)  # Nothing says how much it was.
+        elif result.cause is Cause.FILTER:
+            wallet.pay(wallet.bill(request, 0, Usage()))  # The prompt was read.
+
+    def _failed(self, attempt: _Attempt, failure: Failure) -> None:
+        endpoint, job, now = self._endpoint, attempt.job, time.monotonic()
+        job.failures += 1
+        retries = endpoint.given.retries
+        if not endpoint.proven:
+            retries = min(retries, _TRIAL_RETRIES.get(failure.cause, retries))
+        wait = backoff(job.failures) if not failure.retry_after else failure.retry_after
+        if failure.cause in PASSING and job.failures <= retries and wait <= LONGEST_WAIT:
+            job.due = now + wait
+            if failure.cause is Cause.RATE_LIMIT:
+                endpoint.pace.limited(attempt.started, now, wait)
+        elif self._is_isolated(job, failure):
+            self._jobs.remove(job)
+            self._given_up.append(endpoint.explain(failure, job.request))
+            self._given_up_in_a_row += 1
+        else:
+            self._stop = PortabilityError(endpoint.explain(failure, job.request))
+
+    def _is_isolated(self, job: _Job, failure: Failure) -> bool:
+        """Whether the trouble may lie with this request alone, so that the rest are still worth sending."""
+        if not self._endpoint.proven:
+            suspect = failure.cause in (Cause.REQUEST, Cause.SERVER)
+            return suspect and not self._given_up_in_a_row and bool(self._unsent)
+        if self._given_up_in_a_row >= _MOST_GIVEN_UP_IN_A_ROW:
+            return False
+        others_pass = self._answered > job.answered_before
+        return failure.cause is Cause.REQUEST or (
+            failure.cause in (Cause.SERVER, Cause.TIMEOUT) and others_pass
+        )

@@ -1,0 +1,101 @@
+"""What a user sets for an endpoint: the key that goes to it, further fields, the pace and the prices."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from portability import settings
+from portability.errors import PortabilityError
+from portability.settings import Settings, setting
+from portability.subjects.costs import Prices
+from portability.subjects.endpoint.dialect import extra_fields
+from portability.subjects.endpoint.presets import Target, endpoint_presets
+
+
+def variable_name(value: Any) -> str:
+    """Check an `api_key_env`. People paste the key itself here, so no message repeats it."""
+    name = str(value).strip()
+    if not (re.fullmatch(r"[A-Z_][A-Z0-9_]*", name) or (name.isidentifier() and name in os.environ)):
+        raise PortabilityError(
+            "api_key_env must be the name of an environment variable, such as MY_API_KEY, not the key itself."
+        )
+    return name
+
+
+def key_variable(target: Target, chosen: str | None) -> str | None:
+    """The variable whose key goes to `target`. Unless chosen, a provider's goes to its own address alone."""
+    preset = target.endpoint
+    hosted = [each for each in endpoint_presets().values() if each.hosted]
+    owner = next((each for each in hosted if each.receives(target.url.replace("http:", "https:", 1))), None)
+    if chosen is None:
+        return preset.key_env if not (preset.hosted or owner) or preset.receives(target.url) else None
+    if owner and not owner.any_key and chosen in {each.key_env for each in hosted} - {owner.key_env}:
+        raise PortabilityError(f"{chosen} is another provider's key. {target.url} takes {owner.key_env}.")
+    return chosen
+
+
+def read_key(variable: str | None, *, required: bool) -> str | None:
+    key = os.environ.get(variable, "").strip() if variable else ""
+    if variable and required and not key:
+        raise PortabilityError(f"Set the environment variable {variable} to your API key.")
+    if not re.fullmatch(r"[!-~]*", key):
+        raise PortabilityError(
+            f"{variable} holds a space or another character that no key has. Set it again."
+        )
+    return key or None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EndpointSettings(Settings):
+    api_key_env: str | None = setting(
+        None,
+        variable_name,
+        "endpoint: the environment variable that holds the key (default: the preset's)",
+    )
+    provider: str | None = setting(None, settings.text, "OpenRouter: the one provider that may answer")
+    extra_body: dict[str, Any] | None = setting(
+        None, extra_fields, "endpoint: more fields for each request, as a JSON object"
+    )
+    concurrency: int = setting(8, settings.whole(1, 4096), "endpoint: most calls at once")
+    timeout: float = setting(600.0, settings.number(0.001, 86400), "endpoint: seconds to wait for one reply")
+    retries: int = setting(8, settings.whole(0), "endpoint: further tries of a call that fails")
+    input_price: float | None = setting(
+        None, settings.number(0), "endpoint: US dollars for a million prompt tokens (default: the preset's)"
+    )
+    output_price: float | None = setting(
+        None, settings.number(0), "endpoint: US dollars for a million reply tokens (default: the preset's)"
+    )
+    max_cost: float | None = setting(
+        None, settings.number(0), "endpoint: most US dollars to spend in this run"
+    )
+    batch: bool = setting(
+        False, settings.flag, "OpenAI: submit the calls at half price, and collect them with the same command"
+    )
+    logprobs: bool = setting(
+        False, settings.flag, "vLLM, llama.cpp: score each choice from log probabilities, in place of draws"
+    )
+
+    def extra(self) -> Mapping[str, Any]:
+        """`extra_body`, with OpenRouter's field that allows one provider and no other."""
+        extra = self.extra_body or {}
+        if self.provider is None:
+            return extra
+        if "provider" in extra:
+            raise PortabilityError("Choose the provider with provider or in extra_body, not both.")
+        return {**extra, "provider": {"order": [self.provider], "allow_fallbacks": False}}
+
+    def prices(self, target: Target) -> Prices | None:
+        first = target.model.prices[0] if self.input_price is None else self.input_price
+        second = target.model.prices[1] if self.output_price is None else self.output_price
+        if first is not None and second is not None:
+            return Prices(first, second)
+        if first is not None or second is not None:
+            raise PortabilityError("Set both input_price and output_price.")
+        if self.max_cost is not None:
+            raise PortabilityError(
+                f"max_cost needs the price of {target.model.id}: set input_price and output_price, "
+                "in US dollars for a million tokens."
+            )
+        return None
