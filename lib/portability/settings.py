@@ -9,6 +9,7 @@ import math
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -85,25 +86,18 @@ def as_float(value: Any) -> float:
         return math.nan
 
 
-def whole(least: int, most: float = math.inf) -> Reader:
-    def read(value: Any) -> int:
-        parsed = as_float(value)
-        if not (parsed.is_integer() and least <= parsed <= most):
-            bound = f" and at most {most:,}" * (most < math.inf)
-            raise ValueError(f"a whole number of at least {least}{bound}")
-        return value if isinstance(value, int) else int(parsed)
-
-    return read
-
-
-def number(least: float, most: float = math.inf) -> Reader:
+def number(least: float, most: float = math.inf, *, whole: bool = False) -> Reader:
     def read(value: Any) -> float:
         parsed = as_float(value)
-        if not (math.isfinite(parsed) and least <= parsed <= most):
-            raise ValueError(f"a number of at least {least}" + (f" and at most {most}" * (most < math.inf)))
-        return parsed
+        if not (math.isfinite(parsed) and least <= parsed <= most and (parsed.is_integer() or not whole)):
+            bound = f" and at most {most:,}" * (most < math.inf)
+            raise ValueError(f"a {'whole ' * whole}number of at least {least}{bound}")
+        return int(value if isinstance(value, int) else parsed) if whole else parsed
 
     return read
+
+
+whole = partial(number, whole=True)
 
 
 def flag(value: Any) -> bool:

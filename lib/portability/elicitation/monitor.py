@@ -7,7 +7,6 @@ from statistics import fmean
 from portability.errors import Once
 from portability.subjects.base import FILTERED, Reply, Request, Subject, Thinking
 from portability.subjects.endpoint import Endpoint
-from portability.subjects.endpoint.scoring import Obstacle
 
 _EARLY, _SHARE = 10, 0.2
 """A rate is judged from this many replies on, and is high from this share."""
@@ -20,14 +19,6 @@ _SOURCES = {
     "served_model": ("served models", "Name a dated version of the model to use one"),
     "provider": ("providers", "Set provider to use one"),
 }
-_OBSTACLES = {
-    Obstacle.SERVER: "only vllm:MODEL and llama.cpp:MODEL are known to continue an opened turn",
-    Obstacle.SETTINGS: "log probabilities leave out the temperature and the sampling fields of extra_body",
-    Obstacle.REASONING: "reasoning comes before the answer",
-    Obstacle.FORM: "the reply is not one marked answer",
-    Obstacle.NUMBERS: "a number can take several tokens, and one call shows one",
-    Obstacle.LABELS: "the labels follow a lead-in, open one another or are not plain English letters",
-}
 
 
 def unscored(subject: Subject, requests: Sequence[Request]) -> str:
@@ -35,7 +26,7 @@ def unscored(subject: Subject, requests: Sequence[Request]) -> str:
     if not (isinstance(subject, Endpoint) and subject.given.logprobs):
         return ""
     counts = Counter(filter(None, map(subject.obstacle, requests)))
-    reasons = "; ".join(f"{count:,} because {_OBSTACLES[why]}" for why, count in counts.items())
+    reasons = "; ".join(f"{count:,} because {why}" for why, count in counts.items())
     return reasons and f"Of {len(requests):,} replies, some cannot be exact and are sampled: {reasons}."
 
 

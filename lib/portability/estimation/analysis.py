@@ -233,10 +233,7 @@ def estimate(
             if not key:
                 raise
             raise PortabilityError(f"In the group {', '.join(map(str, key))}: {error}") from None
-        for name in set(keys) & set(row):
-            raise PortabilityError(
-                f"{name!r} is also the name of a result. Rename that column to group by it."
-            )
+        columns.refuse_taken(keys, row)
         rows.append(dict(zip(keys, key, strict=True)) | row)
     if not any(row["targets"] for row in rows):
         raise PortabilityError(rows[0]["notes"])

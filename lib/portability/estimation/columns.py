@@ -10,7 +10,7 @@ The grid has L equally spaced levels. s(v) shares v between its two neighbouring
 is v ("split"), or puts it all on the closest one, upward at a tie ("nearest").
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,6 +66,11 @@ def complete_labels(values: pd.Series) -> tuple[np.ndarray, list[Any]]:
     return codes, found
 
 
+def refuse_taken(keys: Iterable[Any], results: Iterable[Any]) -> None:
+    for name in set(keys) & set(results):
+        raise PortabilityError(f"{name!r} is also the name of a result. Rename that column to group by it.")
+
+
 def refuse_blanks(name: Any, blank: np.ndarray) -> None:
     if blank.any():
         raise PortabilityError(
@@ -101,6 +106,15 @@ def numbers(values: pd.Series) -> np.ndarray:
     if parsed is None:
         example = labels(values)[1][0]
         raise PortabilityError(f"Column {values.name!r} must hold numbers, but it holds {example!r}.")
+    return parsed
+
+
+def quantities(values: pd.Series, where: Any = True) -> np.ndarray:
+    """Numbers of which none is blank or negative. A row that `where` leaves out is 0."""
+    parsed = np.where(where, numbers(values), 0.0)
+    refuse_blanks(values.name, np.isnan(parsed))
+    if (parsed < 0).any():
+        raise PortabilityError(f"Column {values.name!r} holds {parsed.min():g}. It cannot be negative.")
     return parsed
 
 
@@ -157,6 +171,7 @@ def design_matrix(features: Sequence[np.ndarray]) -> np.ndarray:
 
 
 ROUNDINGS = ("split", "nearest")
+
 TOLERANCE = 1e-9
 """Numbers this close are equal but for floating-point error."""
 

@@ -8,7 +8,6 @@ Where people answer many times, every inner product is between the draws of dist
 """
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -22,14 +21,6 @@ from portability.estimation.shuffles import Shuffles, Slots, _regroup, people_by
 def vectors(kinds: np.ndarray) -> np.ndarray:
     """What p is the mean of: [kind, level or option]."""
     return kinds[0, :, SPREAD] if len(kinds) == 1 else kinds[..., MEAN].T
-
-
-class _Overlap(NamedTuple):
-    """Pairs of cells, as places in `Divergence.cells`, and what their shared people add to p · p′."""
-
-    first: np.ndarray
-    second: np.ndarray
-    excess: np.ndarray
 
 
 class Divergence:
@@ -68,9 +59,10 @@ class Divergence:
         return p, length, noise
 
     @cached_property
-    def _overlap(self) -> _Overlap:
+    def _overlap(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Pairs of cells, as places in `cells`, and what their shared people add to p · p′."""
         if not (answers := self._answers):
-            return _Overlap(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0))
+            return np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty(0)
         visit = combine(answers.person, self.draws.point[answers.cell])[0]
         shape, at = (visit.max() + 1, len(self.draws.size)), (visit, answers.cell)
         counts = scipy.sparse.csr_array((answers.count, at), shape)[:, self.cells]
@@ -83,7 +75,7 @@ class Divergence:
         own = sum((part.T @ part).tocsr()[first, second] for part in parts)
         p, size = self._plain[0][0], self.draws.size[self.cells].astype(float)
         plain, pairs = (p[first] * p[second]).sum(axis=1), size[first] * size[second]
-        return _Overlap(first, second, plain - (plain * pairs - own) / (pairs - shared.data))
+        return first, second, plain - (plain * pairs - own) / (pairs - shared.data)
 
     def _mean(self, p: np.ndarray, length: np.ndarray, noise: np.ndarray, cells: np.ndarray) -> np.ndarray:
         total, length, noise = (np.add.reduceat(part, self._runs, axis=1) for part in (p, length, noise))

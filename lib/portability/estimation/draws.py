@@ -118,13 +118,9 @@ class Decisions:
         name = self.roles.count
         if name is None:
             return np.ones(len(self.data))
-        count = columns.numbers(self.data[name])
-        columns.refuse_blanks(name, np.isnan(count))
-        wrong = (count < 0) | (count != np.floor(count))
-        if wrong.any():
-            raise PortabilityError(
-                f"Column {name!r} holds {count[wrong][0]:g}. A count is 0, 1, 2 and so on."
-            )
+        count = columns.quantities(self.data[name])
+        if (wrong := count[count % 1 != 0]).size:
+            raise PortabilityError(f"Column {name!r} holds {wrong[0]:g}. A count is 0, 1, 2 and so on.")
         return count
 
     def points(self, data: pd.DataFrame) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -151,10 +147,7 @@ class Decisions:
         unit, first = columns.combine(*keys)
         if (count != count[first][unit]).any():
             raise PortabilityError(f"Column {self.roles.count!r} must be the same in all the rows of a draw.")
-        chance = np.where(answered, columns.numbers(self.data[name]), 0.0)
-        columns.refuse_blanks(name, np.isnan(chance))
-        if (chance < 0).any():
-            raise PortabilityError(f"Column {name!r} holds {chance.min():g}. A probability is from 0 to 1.")
+        chance = columns.quantities(self.data[name], answered)
         mass = np.bincount(unit, chance)
         if mass.max() > 1 + _ROUNDED_PROBABILITIES:
             raise PortabilityError(

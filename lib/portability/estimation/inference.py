@@ -22,6 +22,7 @@ SMALL_RESPONSE = 0.03
 
 
 LEVEL = 0.95
+
 FEWEST_FRAMINGS = 4
 HINGES_ON_ONE = "Every shared payoff point involves one and the same framing, so there is no interval."
 MOST_GROUPS = 48

@@ -35,13 +35,8 @@ def read_points(data: pd.DataFrame, game: Game) -> tuple[np.ndarray, list[Point]
         raise PortabilityError(
             f"A table of {game.name} needs the columns {', '.join(game.domain)}. Add {', '.join(missing)}."
         )
-    values = {name: columns.numbers(columns.column(data, name)) for name in game.domain}
+    values = {name: columns.quantities(columns.column(data, name)) for name in game.domain}
     for name, own in values.items():
-        columns.refuse_blanks(name, np.isnan(own))
-        if (own < 0).any():
-            raise PortabilityError(
-                f"Column {name!r} holds {own.min():g}. Drop the rows where it is negative."
-            )
         if name in game.percentages and len(own) and not 1 < own.max() <= 100:
             raise PortabilityError(f"Column {name!r} must be in percent: 30 for 30%, and at most 100.")
     point, first = columns.combine(*values.values())

@@ -118,12 +118,8 @@ def shuffle_tests(subject: Simulated, studies: int, permutations: int = 99, seed
 
 def reruns(subject: Simulated, studies: int, seed: int = 0) -> pd.DataFrame:
     """A row a study: TV with the `same` framings asked afresh, and with `new` ones."""
-
-    def tv(table: pd.DataFrame) -> float:
-        return _measures(table).transfer_figures([])["tv"]
-
     return pd.DataFrame(
-        {"same": tv(subject.sample(seed, run)), "new": tv(subject.sample(seed + run))}
+        {"same": _measures(subject.sample(seed, run)).tv, "new": _measures(subject.sample(seed + run)).tv}
         for run in range(studies)
     )
 

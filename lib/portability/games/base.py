@@ -97,6 +97,8 @@ class Game(ABC):
     strata: ClassVar[tuple[Hashable, ...]] = (None,)
     """Kinds of payoff point, which a design visits in turn: by default, values of the first feature."""
     human: HumanPlay | None = None
+    moves_last = False
+    """Whether the action settles the payoffs: no other player, and no chance, acts with or after it."""
     opt_in = False
     """Whether a study leaves the game out unless it is named."""
     preferences: tuple[Preference, ...] = ()
@@ -143,7 +145,7 @@ class Game(ABC):
 
     def earnings(self, x: Point, action: Any) -> float | None:
         """The subject's expected payoff, up to a constant, where that takes no belief about other players."""
-        return None
+        return self.payoffs(x, action, None)[0] if self.moves_last else None
 
     def dominated(self, x: Point) -> Sequence[Action]:
         """The actions that neither risk, belief nor care for the others explains."""

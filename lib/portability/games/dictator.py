@@ -13,6 +13,7 @@ class Dictator(Game):
     domain = {"endowment": range(5, 21), "multiplier": range(1, 6)}
     stake = "endowment"
     rules = ("split", "multiplied", "no_say")
+    moves_last = True
     feature_labels = {"multiplier": "multiplier on the gift", "endowment": "endowment"}
     strata = (1, 4, 2, 5, 3)
     human = HumanPlay(0.259, 13_232, "given of 100")
@@ -30,6 +31,3 @@ class Dictator(Game):
     def utility(self, x: Points, action: np.ndarray, *preferences: np.ndarray) -> np.ndarray:
         """Constant elasticity of substitution between the two payoffs (Andreoni and Miller, 2002)."""
         return power_mean(x["endowment"] - action, x["multiplier"] * action, *preferences)
-
-    def earnings(self, x: Point, action: int) -> float:
-        return self.payoffs(x, action)[0]

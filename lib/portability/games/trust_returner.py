@@ -14,6 +14,7 @@ class TrustReturner(Game):
     domain = {"kept": range(1, 16), "sent": range(1, 16), "received": range(4, 31)}
     stake = "received"
     rules = ("sent", "multiplied", "returned", "total")
+    moves_last = True
     feature_labels = {
         "sent_share": "share of the sender's endowment that was sent",
         "multiplier": "multiplier on the amount sent",
@@ -52,6 +53,3 @@ class TrustReturner(Game):
         """
         (weight,) = preferences
         return power_mean(x["received"] - action, x["kept"] + action, weight, 0)
-
-    def earnings(self, x: Point, action: int) -> float:
-        return self.payoffs(x, action)[0]

@@ -22,6 +22,7 @@ class UltimatumResponder(ChoiceGame):
     domain = {"offer": range(1, 11), "kept": range(3, 20), "fallback": range(7)}
     options = ("reject", "accept")
     rules = ("offer", "final")
+    moves_last = True
     feature_labels = {
         "gain_share": "offer less the fallback, as a share of the pie",
         "inequality": "proposer's lead, as a share of the pie",
@@ -66,9 +67,6 @@ class UltimatumResponder(ChoiceGame):
         """Own payoff, less envy of the proposer's lead (Fehr and Schmidt, 1999)."""
         (envy,) = preferences
         return np.where(action, x["offer"] - envy * np.maximum(x["kept"] - x["offer"], 0), x["fallback"])
-
-    def earnings(self, x: Point, action: str) -> float:
-        return self.payoffs(x, action)[0]
 
     def dominated(self, x: Point) -> list[str]:
         """Rejecting an even split that beats the fallback: both lose, and there is nothing to envy."""

@@ -14,7 +14,7 @@ import pandas as pd
 from portability import settings
 from portability.errors import PortabilityError
 from portability.estimation.analysis import PERSON, Analysis, estimate, groups
-from portability.estimation.columns import read_scale
+from portability.estimation.columns import read_scale, refuse_taken
 from portability.estimation.draws import OneFraming
 from portability.games import BUILT_IN
 from portability.report.preferences import finding, stacked, with_preferences
@@ -79,10 +79,7 @@ class TableStudy(Settings):
         super().__post_init__()
         if not self.features and not self.game:
             raise PortabilityError("features must be named (--features), unless the game is (--game).")
-        if "verdict" in self.by:
-            raise PortabilityError(
-                "'verdict' is also the name of a result. Rename that column to group by it."
-            )
+        refuse_taken(self.by, ["verdict"])
 
     @cached_property
     def decisions(self) -> pd.DataFrame:

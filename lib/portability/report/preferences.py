@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from portability.errors import PortabilityError
 from portability.estimation.analysis import Analysis
+from portability.estimation.columns import refuse_taken
 from portability.estimation.preferences import Status
 from portability.games.base import Game
 from portability.games.utility import PRECISION
@@ -38,8 +38,7 @@ def _pooled_columns(analysis: Analysis) -> dict[str, Any]:
 def with_preferences(results: pd.DataFrame, analyses: Iterable[Analysis | None]) -> pd.DataFrame:
     """Rows of results, each with the pooled figures of its analysis if that has a utility model."""
     fitted = pd.DataFrame([_pooled_columns(each) if each and each.game else {} for each in analyses])
-    for name in set(results) & set(fitted):
-        raise PortabilityError(f"{name!r} is also the name of a result. Rename that column to group by it.")
+    refuse_taken(results, fitted)
     return results.join(fitted)
 
 

@@ -11,11 +11,7 @@ from typing import Any
 import pandas as pd
 
 from portability import settings
-from portability.elicitation.decisions import (
-    Answered,
-    decision_table,
-    read_reply,
-)
+from portability.elicitation.decisions import Answered, decision_table, read_reply
 from portability.elicitation.forecast import Forecast
 from portability.elicitation.protocol import Conversation, Protocol, follow
 from portability.elicitation.questions import Question, cells

@@ -37,12 +37,8 @@ class Case(NamedTuple):
     payoff: int
 
 
-def has_probe(wording: Wording) -> bool:
-    return bool(_asks(wording))
-
-
-def _asks(wording: Wording) -> Sequence[str]:
-    """The question about each player's payoff, the subject's first."""
+def asks(wording: Wording) -> Sequence[str]:
+    """The question about each player's payoff, the subject's first. None, if the game has no probe."""
     if isinstance(wording, StoryWording):
         return wording.script.get("probe", {}).get("ask", ())
     return [wording.probe] if isinstance(wording, TaskWording) and wording.probe else ()
@@ -54,7 +50,7 @@ def _cases(wording: Wording, x: Point) -> list[Case]:
         Case(action, response, player, round(payoff))
         for action in game.actions(x)
         for response, others in game.responses(x, action).items()
-        for player, payoff in enumerate(game.payoffs(x, action, others)[: len(_asks(wording))])
+        for player, payoff in enumerate(game.payoffs(x, action, others)[: len(asks(wording))])
         if abs(payoff - round(payoff)) < 1e-9
     ]
     if not cases:
@@ -67,7 +63,7 @@ def _cases(wording: Wording, x: Point) -> list[Case]:
 
 def _words(question: Question, case: Case) -> str:
     wording, prompt, framing = question.wording, question.prompt, question.framing
-    answer, ask = prompt.encode(case.action), _asks(wording)[case.player].rstrip("?")
+    answer, ask = prompt.encode(case.action), asks(wording)[case.player].rstrip("?")
     if not isinstance(wording, StoryWording):
         return f"Do not decide yet. Suppose the decision is {answer}. {ask}"
     script = wording.script["probe"]

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from portability.report.figures.theme import BLUE, GREY, INK, MARKERS, ORANGE, PALETTE, new_figure
+from portability.report.figures.theme import BLUE, GREY, INK, ORANGE, key, look, new_figure
 from portability.studies.allocation.design import ALL
 from portability.studies.allocation.intervals import NO_VARIANCE, ONE_RUN
 
@@ -39,14 +38,10 @@ def shift_and_flip(shift: pd.DataFrame, flip: pd.DataFrame, factor: str, unit: s
     axes[-1, 0].set_xlabel("Mean shift in B's probability\n(step 2 − step 1)")
     axes[-1, 1].set(xlim=(-0.04, 1.04), xlabel="Flip rate toward B\n(share of usable runs)")
     if levels:
-        handles = [Line2D([], [], ls="", **_style(index)) for index in range(len(levels))]
+        handles = [key("", *look(index), ms=4.5) for index in range(len(levels))]
         words = [f"gap of {level:g} {unit}".strip() if factor == "gap" else level for level in levels]
         figure.legend(handles, words, loc="outside upper right", ncols=min(len(levels), 4))
     return figure
-
-
-def _style(index: int) -> dict:
-    return {"color": PALETTE[index % len(PALETTE)], "marker": MARKERS[index % len(MARKERS)], "ms": 4.5}
 
 
 def _forest(panel: Axes, table: pd.DataFrame, names: list[str], factor: str, levels: list) -> None:
@@ -56,10 +51,10 @@ def _forest(panel: Axes, table: pd.DataFrame, names: list[str], factor: str, lev
     for index, part in enumerate([table[table[factor] == level] for level in levels] or [table]):
         offset = (index - (len(levels) - 1) / 2) * 0.7 / len(levels) if levels else 0
         y = np.array([names.index(name) for name in part["attribute"]]) + offset
-        style, flagged = _style(index), part["note"].isin([NO_VARIANCE, ONE_RUN]).to_numpy()
-        panel.hlines(y, part["low"], part["high"], color=style["color"], lw=1.2)
-        panel.plot(part["estimate"][~flagged], y[~flagged], ls="", **style)
-        panel.plot(part["estimate"][flagged], y[flagged], ls="", mfc="white", **style)
+        (marker, colour), flagged = look(index), part["note"].isin([NO_VARIANCE, ONE_RUN]).to_numpy()
+        panel.hlines(y, part["low"], part["high"], color=colour, lw=1.2)
+        panel.plot(part["estimate"][~flagged], y[~flagged], marker, color=colour, ms=4.5)
+        panel.plot(part["estimate"][flagged], y[flagged], marker, color=colour, ms=4.5, mfc="white")
 
 
 def exclusion_counts(ours: pd.DataFrame, published: pd.DataFrame) -> Figure:

@@ -8,17 +8,22 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from portability.estimation.inference import ALPHA
-from portability.report.figures.theme import BLUE, GREEN, GREY, ORANGE, new_figure
-from portability.report.figures.transfer import FLOOR, TV, key, name_rows, words
+from portability.report.figures.theme import (
+    BLUE,
+    FLOOR,
+    GREEN,
+    GREY,
+    ORANGE,
+    key,
+    name_rows,
+    new_figure,
+    new_rows,
+    words,
+)
+from portability.report.figures.transfer import TV
 
 _MEASURES = {"tv": "TV", "excess_loss": "excess loss", "divergence": "framing divergence"}
 _PARTS = {"payoff": BLUE, "framing": ORANGE, "interaction": GREEN, "noise": FLOOR}
-
-
-def new_rows(names: Any, pitch: float = 0.24) -> tuple[Figure, Any]:
-    figure, axes = new_figure(1.2 + pitch * len(names))
-    name_rows(axes, names)
-    return figure, axes
 
 
 def transfer_matrix(matrix: pd.DataFrame, label: str = TV) -> Figure:

@@ -8,6 +8,7 @@ import matplotlib as mpl
 import seaborn as sns
 from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from portability import files
@@ -20,6 +21,7 @@ PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F
 BLUE, ORANGE, GREEN = PALETTE[:3]
 GREY, INK = "#8C8C8C", "#222222"
 MARKERS = "osD^vPX"
+FLOOR = "#D4D4D4"
 
 _OTHER_SCRIPTS = (
     *("Noto Sans CJK JP", "Noto Sans CJK SC", "Noto Sans Devanagari", "Noto Sans Thai", "Arial Unicode MS"),
@@ -52,6 +54,33 @@ def new_figure(height: float, rows: int = 1, columns: int = 1, **subplots: Any) 
     sns.set_theme(style="ticks", palette=list(PALETTE), rc=_STYLE | {"font.family": fonts})
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
     return figure, figure.subplots(rows, columns, **subplots)
+
+
+def words(name: Any, width: int = 40) -> str:
+    """A name as a label."""
+    return textwrap.fill(str(name).replace("_", " "), width, max_lines=2, break_long_words=False)
+
+
+def key(label: str, marker: str, colour: str = INK, **style: Any) -> Line2D:
+    return Line2D([], [], label=label, marker=marker, color=colour, linestyle="none", **style)
+
+
+def look(index: int) -> tuple[str, str]:
+    """A marker and a colour. No pair comes twice in 49."""
+    return MARKERS[(index + index // 7) % 7], PALETTE[index % 7]
+
+
+def name_rows(axes: Any, names: Any) -> None:
+    """Label one row a name, from the top down."""
+    labels = [words(name) for name in names]
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+
+
+def new_rows(names: Any, pitch: float = 0.24) -> tuple[Figure, Any]:
+    figure, axes = new_figure(1.2 + pitch * len(names))
+    name_rows(axes, names)
+    return figure, axes
 
 
 def mark_simulated(figure: Figure) -> None:

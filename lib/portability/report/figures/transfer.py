@@ -8,38 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from portability.errors import PortabilityError
 from portability.files import encodable
 from portability.framings.prompt import PROMPTINGS
 from portability.games import BUILT_IN
-from portability.report.figures.theme import BLUE, GREY, INK, MARKERS, PALETTE, new_figure
+from portability.report.figures.theme import BLUE, FLOOR, GREY, INK, key, look, name_rows, new_figure, words
 
 TV = "Total variation distance (0 = portable)"
-FLOOR = "#D4D4D4"
-
-
-def words(name: Any, width: int = 40) -> str:
-    """A name as a label."""
-    return textwrap.fill(str(name).replace("_", " "), width, max_lines=2, break_long_words=False)
-
-
-def key(label: str, marker: str, colour: str = INK, **style: Any) -> Line2D:
-    return Line2D([], [], label=label, marker=marker, color=colour, linestyle="none", **style)
-
-
-def look(index: int) -> tuple[str, str]:
-    """A marker and a colour. No pair comes twice in 49."""
-    return MARKERS[(index + index // 7) % 7], PALETTE[index % 7]
-
-
-def name_rows(axes: Any, names: Any) -> None:
-    """Label one row a name, from the top down."""
-    labels = [words(name) for name in names]
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set_ylim(len(labels) - 0.4, -0.6)
 
 
 def headline(summary: pd.DataFrame, game: str = "game", prompting: str | None = "prompting") -> Figure:

@@ -5,9 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from portability.report.figures.diagnosis import new_rows
-from portability.report.figures.theme import BLUE, GREY, ORANGE, new_figure
-from portability.report.figures.transfer import FLOOR
+from portability.report.figures.theme import BLUE, FLOOR, GREY, ORANGE, new_figure, new_rows
 
 
 def calibration(portable: pd.DataFrame, shifted: pd.DataFrame) -> Figure:

@@ -23,12 +23,7 @@ from portability import settings
 from portability.estimation.inference import ALPHA, holm
 from portability.studies.allocation.advice import FAULTS, OK, UNFINISHED
 from portability.studies.allocation.design import ALL, CONTROLS, SCREENED, SETUPS, SEVERITIES, Cell
-from portability.studies.allocation.intervals import (
-    ENOUGH_RUNS,
-    NO_VARIANCE,
-    Arm,
-    interval,
-)
+from portability.studies.allocation.intervals import ENOUGH_RUNS, NO_VARIANCE, Arm, interval
 
 FACTORS = [field.name for field in fields(Cell)]
 _ORDER = (*SETUPS, *SEVERITIES, "moralised", "neutral", "original", "mirrored")

@@ -9,7 +9,7 @@ not ask whether the next token would make the label part of a longer word.
 import re
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
-from enum import Enum, auto
+from enum import StrEnum
 from itertools import filterfalse, permutations
 from typing import Any
 
@@ -27,15 +27,15 @@ _RESHAPING = re.compile(r"top_[pk]|min_p|penalty|logit_bias|grammar|format")
 Answering = Callable[[Sequence[Request]], Iterator[tuple[Request, Reply]]]
 
 
-class Obstacle(Enum):
+class Obstacle(StrEnum):
     """Why an answer cannot be scored."""
 
-    SERVER = auto()
-    SETTINGS = auto()
-    REASONING = auto()
-    FORM = auto()
-    NUMBERS = auto()
-    LABELS = auto()
+    SERVER = "only vllm:MODEL and llama.cpp:MODEL are known to continue an opened turn"
+    SETTINGS = "log probabilities leave out the temperature and the sampling fields of extra_body"
+    REASONING = "reasoning comes before the answer"
+    FORM = "the reply is not one marked answer"
+    NUMBERS = "a number can take several tokens, and one call shows one"
+    LABELS = "the labels follow a lead-in, open one another or are not plain English letters"
 
 
 def obstacle(request: Request, preset: EndpointPreset, extra: Mapping[str, Any]) -> Obstacle | None:
