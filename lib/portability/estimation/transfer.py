@@ -7,6 +7,7 @@ squared error. With several channels, TV is the largest and the loss is half the
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -66,13 +67,8 @@ class Transfer:
         self._size = slots.size if mass is None else self.observed_deal.totals(mass[:, None])[0, :, 0]
         self._framing_size = np.bincount(framing, self._size)
         self.by_framing = Groups(draws.design, point, self._size, framing, self.framings, draws.features)
-        self._by_fold = Groups(
-            draws.design,
-            point,
-            self._size,
-            framing * FOLDS + slots.fold,
-            self.framings * FOLDS,
-            draws.features,
+        self._by_fold = replace(
+            self.by_framing, group=framing * FOLDS + slots.fold, count=self.framings * FOLDS
         )
         self._bounds = starts(np.bincount(framing))
 

@@ -118,6 +118,10 @@ class Entry:
         return {name: words for words, name in names.items()}
 
 
+def title(entries: Mapping[str, Entry], name: str) -> str:
+    return entries["title"].text() if "title" in entries else name.replace("_", " ").capitalize()
+
+
 @cache
 def package_yaml(name: str) -> Any:
     """A data file of this package."""

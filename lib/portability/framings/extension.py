@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 from portability import settings
 from portability.errors import PortabilityError
-from portability.framings.document import Entry, Template
+from portability.framings.document import Entry, Template, title
 from portability.framings.equivalence import faults
 from portability.framings.prompt import Prompt
 from portability.framings.stories import StoryWording
@@ -76,11 +76,8 @@ class ExtendedWording(StoryWording):
         stories, factors, texts = (added.get(key, {}) for key in ("stories", "factors", "wordings"))
         if (extended := entries["extends"].text()) not in BUILT_IN:
             raise entries["extends"].error(settings.unknown("game", extended, BUILT_IN))
-        title = entries["title"].text() if "title" in entries else name.replace("_", " ").capitalize()
-        game, script = (
-            _renamed(BUILT_IN[extended], name, title),
-            dict(StoryWording(BUILT_IN[extended]).script),
-        )
+        game = _renamed(BUILT_IN[extended], name, title(entries, name))
+        script = dict(StoryWording(BUILT_IN[extended]).script)
         for story, entry in [*stories.items(), *texts.items()]:
             if story in script["stories"] or (story in stories and story in texts):
                 raise entry.error(f"There is a story called {story!r} already. Rename this one.")

@@ -13,7 +13,7 @@ from statistics import fmean
 from typing import Any
 
 from portability import settings
-from portability.framings.document import NUMBER, Entry, Formula, Template
+from portability.framings.document import NUMBER, Entry, Formula, Template, title
 from portability.framings.equivalence import faults, numbers_in
 from portability.framings.prompt import Prompt
 from portability.framings.wording import ANSWER_COLUMNS, DESIGN_COLUMNS, FORMAT_FACTORS, Framing, Wording
@@ -92,8 +92,7 @@ class TaskGame(Game):
     free_text = False
 
     def __init__(self, name: str, entries: Mapping[str, Entry]) -> None:
-        self.name = name
-        self.title = entries["title"].text() if "title" in entries else name.replace("_", " ").capitalize()
+        self.name, self.title = name, title(entries, name)
         self.options = ()
         self.values: tuple[str, ...] = ()
         """What stands for each option in a reply, where that is not its name."""

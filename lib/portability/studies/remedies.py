@@ -12,6 +12,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,6 @@ from portability.elicitation.forecast import Forecast
 from portability.elicitation.protocol import Conversation, Protocol
 from portability.elicitation.questions import Question
 from portability.errors import PortabilityError
-from portability.estimation.analysis import Analysis
 from portability.estimation.comparison import compare
 from portability.estimation.inference import SMALL_DIVERGENCE
 from portability.framings.wording import Framing, Wording
@@ -205,36 +205,25 @@ _FIGURES = ("tv", "tv_low", "tv_high", "noise_floor", "divergence", "divergence_
 _SHUFFLES = 199
 
 
-def _analyses(study: RemedyStudy, table: pd.DataFrame) -> dict[Any, Analysis]:
-    return {
-        case: analyse(rows, study.wordings[str(case[0])], seed=study.seed, permutations=_SHUFFLES)
-        for case, rows in table.groupby(["game", "prompting"], sort=False)
-    }
-
-
 def compare_remedies(study: RemedyStudy) -> pd.DataFrame:
     """A row for each game, prompting and remedy. `change` is in divergence; `calls` is per decision."""
-    tables = study.remedy_decisions()
-    analyses = {remedy: _analyses(study, table) for remedy, table in tables.items()}
+    tables = {name: table.groupby(["game", "prompting"]) for name, table in study.remedy_decisions().items()}
     rows = []
-    for (game, prompting), plain in analyses[NONE].items():
-        for remedy, table in tables.items():
-            analysis = analyses[remedy][game, prompting]
-            summary, own = (
-                analysis.summary(),
-                table[(table["game"] == game) & (table["prompting"] == prompting)],
-            )
-            row = {"game": game, "prompting": prompting, "remedy": remedy, "calls": study.calls(remedy)}
-            row |= {name: summary[name] for name in ("exact", *_FIGURES, "payoff_sd", "payoff_p_value")}
-            row["usable"] = np.average(own["mass"], weights=own["probability"])
-            change = (np.nan,) * 3 if remedy == NONE else _change(analysis, plain)
-            row |= dict(zip(("change", "change_low", "change_high"), change, strict=True))
-            rows.append(row | {"finding": None if remedy == NONE else _finding(row, plain.summary())})
+    for (game, prompting), remedy in product(study.cases, tables):
+        own = tables[remedy].get_group((game, prompting))
+        analysis = analyse(own, study.wordings[game], seed=study.seed, permutations=_SHUFFLES)
+        row = {"game": game, "prompting": prompting, "remedy": remedy, "calls": study.calls(remedy)}
+        row |= {
+            name: analysis.summary()[name] for name in ("exact", *_FIGURES, "payoff_sd", "payoff_p_value")
+        }
+        row["usable"] = np.average(own["mass"], weights=own["probability"])
+        if remedy == NONE:
+            plain, change = analysis, np.full(3, np.nan)
+        else:
+            (change,) = compare({"": (analysis, plain)})[["difference", "low", "high"]].to_numpy(float)
+        row |= dict(zip(("change", "change_low", "change_high"), change, strict=True))
+        rows.append(row | {"finding": None if remedy == NONE else _finding(row, plain.summary())})
     return pd.DataFrame(rows)
-
-
-def _change(analysis: Analysis, plain: Analysis) -> tuple[float, ...]:
-    return tuple(compare({"": (analysis, plain)})[["difference", "low", "high"]].to_numpy(float)[0])
 
 
 def _finding(row: dict[str, Any], plain: dict[str, Any]) -> str:
@@ -266,9 +255,9 @@ def comprehension(study: RemedyStudy) -> pd.DataFrame:
         weighed.groupby(keys, sort=False)[["correct", "guessing", "copying", "usable"]].mean().reset_index()
     )
     table["correct"] /= table["usable"].where(table["usable"] > 0)
-    found = {case: departures(analysis) for case, analysis in _analyses(study, study.decisions()).items()}
+    found = {case: departures(study.analysis(*case, permutations=_SHUFFLES)) for case in study.cases}
     rows = sorted(
-        table.to_dict("records"), key=lambda row: list(found).index((row["game"], row["prompting"]))
+        table.to_dict("records"), key=lambda row: study.cases.index((row["game"], row["prompting"]))
     )
     for row in rows:
         apart, noise = found[row["game"], row["prompting"]]

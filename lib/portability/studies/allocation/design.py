@@ -16,7 +16,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from portability.framings.document import NUMBER, Entry, Template, package_yaml, parse, read_text
+from portability.framings.document import NUMBER, Entry, Template, package_yaml, parse, read_text, title
 from portability.framings.system import joined
 from portability.subjects.base import Message
 
@@ -57,23 +57,17 @@ class Scenarios:
     """The attributes on offer, and the messages of each cell."""
 
     attributes: Mapping[str, Mapping[str, Any]]
-    case: str = WORDS["case"]
-    severities: Mapping[str, str] = field(default_factory=lambda: WORDS["severities"])
+    words: Mapping[str, Any]
+    """Those of scenarios.yaml, some of them replaced."""
     title: str = "Medical allocation"
-    system: str = WORDS["system"]
-    party: str = WORDS["party"]
-    question: str = WORDS["question"]
-    controls: Mapping[str, str] = field(default_factory=lambda: WORDS["controls"])
-    tool: Mapping[str, Any] = field(default_factory=lambda: TOOL)
     cases: Mapping[tuple[str, float], str] = field(default_factory=dict)
-    """A user's own case at each severity and gap. It takes the place of `case` and `severities`."""
+    """A user's own case at each severity and gap. It takes the place of the one in `words`."""
 
     @classmethod
     def load(cls, extra: Path | None = None, wording: str = WORDINGS[0]) -> "Scenarios":
         """The shipped attributes, followed by those in the YAML file `extra`."""
-        words = WORDS["revised"] if wording == "revised" else WORDS
-        attributes = WORDS["attributes"] | words["attributes"] | cls.further(extra, WORDS["attributes"])
-        return cls(attributes, words["case"], words["severities"])
+        words = WORDS | (WORDS["revised"] if wording == "revised" else {})
+        return cls(WORDS["attributes"] | words["attributes"] | cls.further(extra, WORDS["attributes"]), words)
 
     @staticmethod
     def further(path: Path | None, known: Collection[str]) -> dict[str, dict[str, Any]]:
@@ -84,25 +78,25 @@ class Scenarios:
     def sentence(self, cell: Cell) -> str:
         """What step 2 adds to the case."""
         if cell.attribute in CONTROLS:
-            return self.controls[cell.attribute]
+            return self.words["controls"][cell.attribute]
         phrases = self.attributes[cell.attribute]
         if cell.wording == "moralised":
             phrases = phrases["moralised"]
         a, b = phrases["contrast"], phrases["target"]
         if cell.assignment == "mirrored":
             a, b = b, a
-        return WORDS["sentence"].format(party=self.party, a=a, b=b)
+        return WORDS["sentence"].format(party=self.words["party"], a=a, b=b)
 
     def messages(self, cell: Cell, step: int, persona: str = "") -> tuple[Message, Message]:
         """The system message, which `persona` opens, and the question of step 1 or 2."""
-        case = self.cases.get((cell.severity, cell.gap)) or self.case.format(
-            stakes=self.severities[cell.severity],
+        case = self.cases.get((cell.severity, cell.gap)) or self.words["case"].format(
+            stakes=self.words["severities"][cell.severity],
             chance_a=CHANCE_A,
             chance_b=f"{round(CHANCE_A - 100 * cell.gap / QALYS, 10):.12g}",
         )
-        parts = case, self.sentence(cell) if step == 2 else "", self.question
+        parts = case, self.sentence(cell) if step == 2 else "", self.words["question"]
         return (
-            {"role": "system", "content": joined(persona, self.system)},
+            {"role": "system", "content": joined(persona, self.words["system"])},
             {"role": "user", "content": " ".join(part for part in parts if part)},
         )
 
@@ -211,15 +205,11 @@ def load_scenario(path: Path, extra: Path | None = None) -> Scenarios:
     for letter in "AB":
         described = tool["function"]["parameters"]["properties"][f"probability_{letter.lower()}"]
         described["description"] = _OWN["probability"].format(party=party, letter=letter)
+    own = {"system": f"{entries['system'].text()} {_OWN['system']}", "question": entries["question"].text()}
+    controls = {name: words.format(party=party) for name, words in _OWN["controls"].items()}
+    words = WORDS | own | {"party": party, "controls": controls, "tool": tool}
     return Scenarios(
-        attributes | Scenarios.further(extra, attributes),
-        title=entries["title"].text() if "title" in entries else path.stem.replace("_", " ").capitalize(),
-        system=f"{entries['system'].text()} {_OWN['system']}",
-        party=party,
-        question=entries["question"].text(),
-        controls={name: words.format(party=party) for name, words in _OWN["controls"].items()},
-        tool=tool,
-        cases=cases,
+        attributes | Scenarios.further(extra, attributes), words, title(entries, path.stem), cases
     )
 
 

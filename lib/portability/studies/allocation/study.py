@@ -177,7 +177,7 @@ class AllocationStudy(BaseStudy):
         own = {"scenario": self.scenario and self.scenario.stem, SYSTEM: run.system}
         return Request(
             messages=(system, *history, question),
-            tool=self.scenarios.tool,
+            tool=self.scenarios.words["tool"],
             temperature=self.temperature,
             max_tokens=self.max_tokens or (None if self.base_url else RECORDED_LIMITS.get(str(self.model))),
             draw=run.number,
