@@ -23,11 +23,10 @@ from portability.remedies import RemedyStudy, compare_remedies, comprehension
 from portability.report import audit, findings, preferences, results
 from portability.report.own_data import TableStudy
 from portability.settings import setting
-from portability.studies import stored
 from portability.studies.allocation.advice import UNFINISHED
 from portability.studies.audit.gate import DECISIONS, FAIL, INCONCLUSIVE, PASS
 from portability.studies.base import in_turn
-from portability.studies.comparison import Comparison
+from portability.studies.comparison import Comparison, note_tasks, read_folders, sources_of
 from portability.studies.games import Study
 from portability.subjects.base import Unanswered
 from portability.subjects.costs import CapReached
@@ -52,7 +51,7 @@ def run(*planned: Study) -> None:
     require_own_folder(folder := planned[0].folder)
     study, *others = asked = in_turn(planned, _collect)
     if others:
-        sources = [each for study in asked for each in stored.sources(study)]
+        sources = [each for study in asked for each in sources_of(study)]
         _report(Comparison(sources, study.seed), folder, write_beside)
         return
     rows, analyses = (
@@ -93,7 +92,7 @@ def compare(folders: Sequence[Path], out: Path, games: Sequence[str], seed: int)
     require_own_folder(out)
     if (out / "replies").exists():
         raise PortabilityError(f"{out} holds a run, whose report would be lost. Choose another --out.")
-    sources, omitted = stored.read_folders(folders, games)
+    sources, omitted = read_folders(folders, games)
     _report(Comparison(sources, seed, omitted), out, write_csv)
 
 
@@ -118,7 +117,7 @@ def elicit(*planned: Study) -> None:
 
 
 def _collect(study: Study) -> None:
-    stored.note_tasks(study.folder, study.games)
+    note_tasks(study.folder, study.games)
     for name in study.wordings:
         if scope := study.scope(name):
             print(f"{name}:", *scope, flush=True)

@@ -16,7 +16,7 @@ from portability.estimation.columns import ROUNDINGS, Grid, Scale, common_scales
 from portability.estimation.divergence import Divergence
 from portability.estimation.draws import MEAN, Decisions, gather
 from portability.estimation.likelihood import UtilityModel
-from portability.estimation.measures import Measures, floor_from
+from portability.estimation.measures import Measures, shuffle
 from portability.estimation.models import MODELS, Groups, Predictor, model_name
 from portability.estimation.responsiveness import Factors, factor_effects, factor_tree
 from portability.estimation.shuffles import Shuffles
@@ -113,7 +113,7 @@ class Diagnosis:
         table = measures.by_target(transfer.from_sources(allowed[None]))[["framing", *MEASURES]]
         floor = np.full(transfer.framings, 0.0 if measures.exact else np.nan)
         if not measures.untested:
-            floor = floor_from(transfer, allowed, min(measures.permutations, _SHUFFLES))
+            floor = shuffle(transfer, min(measures.permutations, _SHUFFLES), None, allowed).tv.mean(axis=0)
         sources = allowed.sum(axis=1)[targets]
         table = table.assign(noise_floor=floor[targets], sources=sources)
         table.loc[sources == 0, [*MEASURES, "noise_floor"]] = np.nan

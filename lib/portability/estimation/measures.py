@@ -47,26 +47,16 @@ def _transfers(transfer: Transfer, permutations: int) -> Iterator[tuple[Transfer
     return ((transfer, deals) for deals in _deals(transfer, permutations))
 
 
-def floor_from(transfer: Transfer, sources: np.ndarray, permutations: int) -> np.ndarray:
-    """Each target's noise floor, when `sources[t]` marks the sources of target t."""
-    which, channels = np.arange(len(sources))[None], len(transfer.draws.kinds)
-    shuffled = [
-        study.score([study.transported(sources, which)] * channels, deals).tv
-        for study, deals in _transfers(transfer, permutations)
-    ]
-    return np.concatenate(shuffled).mean(axis=0)
-
-
-def shuffle(transfer: Transfer, divergence: Divergence, permutations: int) -> Shuffled:
+def shuffle(
+    transfer: Transfer, permutations: int, divergence: Divergence | None, sources: Any = None
+) -> Shuffled:
     parts = []
     for study, deals in _transfers(transfer, permutations):
-        scores, diverged = study.shuffled(deals) if deals else study.observed, np.empty(0)
-        if divergence.available:
-            diverged = (
-                divergence.shuffled(deals, study.slots)
-                if deals
-                else np.array([Divergence(study.draws).observed])
-            )
+        scores, diverged = study.dealt(deals, sources), np.empty(0)
+        if divergence and divergence.available and deals:
+            diverged = divergence.shuffled(deals, study.slots)
+        elif divergence and divergence.available:
+            diverged = np.array([Divergence(study.draws).observed])
         # A deal of people can leave the divergence undefined. The test is among the others.
         parts.append((scores.tv, scores.excess_loss, diverged[~np.isnan(diverged)]))
     return Shuffled(*map(np.concatenate, zip(*parts, strict=True)))
@@ -107,7 +97,7 @@ class Measures:
 
     @cached_property
     def shuffled(self) -> Shuffled:
-        return shuffle(self.transfer, self.divergence, self.permutations)
+        return shuffle(self.transfer, self.permutations, self.divergence)
 
     @cached_property
     def split(self) -> Split:

@@ -11,7 +11,7 @@ utility model sees the point's number in place of its features.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,7 +56,7 @@ def model_name(model: Any) -> str:
 def learner(model: Any) -> Learner:
     if isinstance(model, str):
         return {"logistic": _logistic, "tree": _tree}[model]
-    return model if isinstance(model, UtilityModel) else partial(_estimator, *_prepare(model))
+    return model if isinstance(model, UtilityModel) else _estimator(model)
 
 
 def _logistic(features: np.ndarray, means: np.ndarray, weight: np.ndarray, at: np.ndarray) -> np.ndarray:
@@ -92,8 +92,8 @@ def _tree(features: np.ndarray, means: np.ndarray, weight: np.ndarray, at: np.nd
         )
 
 
-def _prepare(model: Any) -> tuple[Any, str | None]:
-    """A seeded copy of a user's estimator, and the keyword by which it takes weights, if it does."""
+def _estimator(model: Any) -> Learner:
+    """A seeded copy of a user's estimator, which is given weights if it takes them."""
     from sklearn.base import clone, is_classifier
     from sklearn.utils.validation import has_fit_parameter
 
@@ -110,20 +110,8 @@ def _prepare(model: Any) -> tuple[Any, str | None]:
         raise PortabilityError(
             f"{model_name(last)} lacks sample weights or probabilities. Use the regressor of the same family."
         )
-    return model, keyword
 
-
-def _estimator(
-    model: Any,
-    keyword: str | None,
-    features: np.ndarray,
-    means: np.ndarray,
-    weight: np.ndarray,
-    at: np.ndarray,
-) -> np.ndarray:
-    from sklearn.base import clone, is_classifier
-
-    def predict(mean: np.ndarray) -> np.ndarray:
+    def predict(features: np.ndarray, mean: np.ndarray, weight: np.ndarray, at: np.ndarray) -> np.ndarray:
         if np.ptp(mean) == 0:
             return np.full(len(at), mean[0])
         if not is_classifier(model):
@@ -135,18 +123,18 @@ def _estimator(
         fitted = clone(model).fit(np.tile(features, (2, 1)), np.repeat([0, 1], len(mean)), **weights)
         return fitted.predict_proba(at)[:, 1]
 
-    try:
-        predictions = np.array([predict(mean) for mean in means])
-    except ValueError as error:
-        cause = str(error).strip().splitlines()[0]
-        raise PortabilityError(
-            f"{model_name(model)} failed on {len(features)} payoff points: {cause}"
-        ) from error
-    if not np.isfinite(predictions).all():
-        raise PortabilityError(
-            f"{model_name(model)} predicted a value that is not a number. Use another model."
-        )
-    return predictions
+    def learn(features: np.ndarray, means: np.ndarray, weight: np.ndarray, at: np.ndarray) -> np.ndarray:
+        name = model_name(model)
+        try:
+            predictions = np.array([predict(features, mean, weight, at) for mean in means])
+        except ValueError as error:
+            cause = str(error).strip().splitlines()[0]
+            raise PortabilityError(f"{name} failed on {len(features)} payoff points: {cause}") from error
+        if not np.isfinite(predictions).all():
+            raise PortabilityError(f"{name} predicted a value that is not a number. Use another model.")
+        return predictions
+
+    return learn
 
 
 Predictor = Callable[[np.ndarray], np.ndarray]

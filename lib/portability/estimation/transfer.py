@@ -103,11 +103,16 @@ class Transfer:
 
     @cached_property
     def observed(self) -> Scores:
-        """Each framing as the target of all the others."""
-        return self.score([self._leave_one_out] * len(self.draws.kinds))
+        return self.dealt()
 
-    def shuffled(self, deals: Shuffles) -> Scores:
-        return self.score([self._leave_one_out] * len(self.draws.kinds), deals)
+    def dealt(self, deals: Shuffles | None = None, sources: np.ndarray | None = None) -> Scores:
+        """Each framing t as the target of those that `sources[t]` marks, by default all the others."""
+        own = (
+            self._leave_one_out
+            if sources is None
+            else self.transported(sources, np.arange(self.framings)[None])
+        )
+        return self.score([own] * len(self.draws.kinds), deals)
 
     def from_sources(self, sources: np.ndarray) -> Scores:
         """`sources[r, t]` marks target t's sources in arrangement r. A length of 1 serves every target."""

@@ -14,8 +14,7 @@ from portability.report.figures.transfer import by_model
 from portability.report.words import interval, latex_table, listed, number, p_is
 from portability.studies.allocation.design import ALL
 from portability.studies.allocation.estimands import differences
-from portability.studies.comparison import Comparison
-from portability.studies.stored import Omission
+from portability.studies.comparison import Comparison, Omission
 
 _MOST_PAIRS = 6
 _APART = "all cells, as the others share too few of them. Ask every model with one bank, seed and wording"
