@@ -324,17 +324,17 @@ class Store:
 
     def _setups(self, name: str) -> dict[str, list[dict[str, Any]]]:
         """The identities that a model is stored under, grouped by all but what depends on the request."""
-        identities = (identity_in(record) for record, _ in _whole_records(self._files(name)))
+        identities = (identity_in(record) for record, _ in self.records(name))
         setups = defaultdict(list)
         for own in {repr(each): each for each in identities if each.get("model") == name}.values():
             setups[json.dumps({k: v for k, v in own.items() if k not in _BY_REQUEST})].append(own)
         return setups
 
-    def records(self) -> Iterator[tuple[dict[str, Any], Reply]]:
-        """Every model's records in `folder`, whole."""
-        return _whole_records(
-            path for model in sorted(self.folder.glob("*/")) for path in _reply_files(model)
-        )
+    def records(self, name: str | None = None) -> Iterator[tuple[dict[str, Any], Reply]]:
+        """One model's records, whole, or else every model's in `folder`."""
+        every = (path for model in sorted(self.folder.glob("*/")) for path in _reply_files(model))
+        for path in self._files(name) if name else every:
+            yield from ((_parse(line), reply) for line, _, reply in read_records(path) if reply)
 
     def _files(self, name: str) -> list[Path]:
         return [path for root in (self.folder, *self.reuse) for path in _reply_files(root / safe_name(name))]
@@ -374,10 +374,6 @@ class Store:
 
 def identity_in(record: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in record.items() if name not in _NOT_IDENTITY}
-
-
-def _whole_records(paths: Iterable[Path]) -> Iterator[tuple[dict[str, Any], Reply]]:
-    return ((_parse(line), reply) for path in paths for line, _, reply in read_records(path) if reply)
 
 
 def _reply_files(folder: Path) -> list[Path]:

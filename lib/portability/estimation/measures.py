@@ -166,7 +166,7 @@ class Measures:
     def without(self, kept: np.ndarray, measure: str) -> np.ndarray:
         """A measure in each smaller study `kept[r]`."""
         return (
-            self.divergence.without(kept) if measure == "divergence" else self.transfer.without(kept)[measure]
+            self.divergence.without(kept) if measure == "divergence" else self.transfer.without(kept, measure)
         )
 
     def summary(self) -> tuple[Figures, list[str]]:
@@ -208,7 +208,7 @@ class Measures:
         if len(self.targets) < inference.FEWEST_FRAMINGS:
             notes.append(f"An interval for TV needs {inference.FEWEST_FRAMINGS} or more target framings.")
             return {}
-        replicates = self.transfer.without(inference.leave_out(self.transfer.is_target))["tv"]
+        replicates = self.without(inference.leave_out(self.units("tv")), "tv")
         low, high = inference.tv_interval(self.tv, replicates, len(self.targets))
         return {"tv_low": low, "tv_high": high}
 

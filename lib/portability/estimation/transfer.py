@@ -156,13 +156,9 @@ class Transfer:
         errors = predictions * (predictions * self._size - 2 * totals[..., MEAN]) + totals[..., SQUARE]
         return np.maximum(np.add.reduceat(errors, self._bounds[:-1], axis=1), 0) / self._framing_size
 
-    def without(self, kept: np.ndarray) -> dict[str, np.ndarray]:
-        """The mean TV and excess loss of each smaller study `kept[r]`, its transported models refitted."""
+    def without(self, kept: np.ndarray, measure: str) -> np.ndarray:
+        """The mean TV or excess loss of each smaller study `kept[r]`, its transported models refitted."""
         others = ~np.eye(self.framings, dtype=bool)
         parts = [self.from_sources(kept[batch, None] & others) for batch in batches(len(kept), others.size)]
-        scores = Scores(*map(np.concatenate, zip(*parts, strict=True)))
-        counted = kept & self.is_target
-        return {
-            name: (getattr(scores, name) * counted).sum(axis=1) / counted.sum(axis=1)
-            for name in ("tv", "excess_loss")
-        }
+        values, counted = np.concatenate([getattr(part, measure) for part in parts]), kept & self.is_target
+        return (values * counted).sum(axis=1) / counted.sum(axis=1)

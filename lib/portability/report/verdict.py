@@ -16,10 +16,9 @@ from portability import settings
 from portability.estimation.inference import ALPHA, SMALL_RESPONSE
 from portability.report.words import number, p_is
 
-TV_MARGIN = 0.1
-"""On five levels: half of the framings about 0.06 of the range above the others."""
-DIVERGENCE_MARGIN = 0.02
-"""Two choice probabilities 0.14 apart."""
+MARGINS = {"tv": 0.1, "divergence": 0.02}
+"""For TV on five levels, half of the framings about 0.06 of the range above the others. For the divergence,
+two choice probabilities 0.14 apart."""
 SMALL_TV = 0.05
 FEW_USABLE = 0.8
 MOSTLY_USABLE = 0.5
@@ -35,18 +34,9 @@ class Verdict(Enum):
     NONE = "No verdict"
 
 
-def classify(
-    row: Any, *, tv_margin: float = TV_MARGIN, divergence_margin: float = DIVERGENCE_MARGIN
-) -> Verdict:
-    """The outcome that `verdict` puts in words."""
-    return _judge(_read(row), _margins(tv_margin, divergence_margin))[0]
-
-
-def _margins(tv: float, divergence: float) -> dict[str, float]:
-    given = {"tv": tv, "divergence": divergence}
-    return {
-        name: settings.read_setting(f"{name}_margin", given[name], settings.number(0, 1)) for name in given
-    }
+def classify(row: Any) -> Verdict:
+    """The outcome that `verdict` puts in words, at the usual margins."""
+    return _judge(_read(row), MARGINS)[0]
 
 
 def _read(given: Any) -> Row:
@@ -128,7 +118,9 @@ def _doubt(row: Row, margins: dict[str, float], seen: bool) -> str | None:
     return "no framing effect is detected, but there are too few answers to rule out one beyond the margins"
 
 
-def verdict(row: Any, *, tv_margin: float = TV_MARGIN, divergence_margin: float = DIVERGENCE_MARGIN) -> str:
+def verdict(
+    row: Any, *, tv_margin: float = MARGINS["tv"], divergence_margin: float = MARGINS["divergence"]
+) -> str:
     """What a row of `estimate`, or `Analysis.summary()`, says about portability.
 
     `tv_margin` and `divergence_margin` are the largest TV over its floor, and divergence, that are portable.
@@ -137,7 +129,10 @@ def verdict(row: Any, *, tv_margin: float = TV_MARGIN, divergence_margin: float 
     >>> verdict(analyse(Simulated(shift=0.2, draws=4).sample()).summary()).partition(".")[0]
     'Not portable: framing changes behaviour'
     """
-    figures, margins = _read(row), _margins(tv_margin, divergence_margin)
+    given, figures = {"tv": tv_margin, "divergence": divergence_margin}, _read(row)
+    margins = {
+        name: settings.read_setting(f"{name}_margin", given[name], settings.number(0, 1)) for name in given
+    }
     outcome, reason = _judge(figures, margins)
     if outcome is Verdict.NONE:
         return f"{outcome.value}. {reason}"

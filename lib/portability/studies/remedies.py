@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ from portability.elicitation.questions import Question
 from portability.errors import PortabilityError
 from portability.estimation.comparison import compare
 from portability.estimation.inference import SMALL_DIVERGENCE
-from portability.framings.wording import Framing, Wording
+from portability.framings.wording import Framing
 from portability.settings import setting
 from portability.studies import probe
 from portability.studies.audit.evidence import departures, responds
@@ -45,24 +46,6 @@ _RESTATE = (
     "Leave out the story, and keep only the choices and what each pays, with the numbers."
 )
 _DECIDE = "Now decide, going by your restatement."
-
-
-def _groups(wording: Wording, targets: int, size: int, seed: int) -> list[tuple[Framing, ...]]:
-    """Each target framing, and the companions that its answers are averaged with.
-
-    No framing is in two groups. Groups that shared framings would agree for that reason alone.
-    """
-    available = len(wording.every_framing)
-    if targets * size > available:
-        raise PortabilityError(
-            f"Averaging {size} framings for each of {targets} targets needs {targets * size}, and "
-            f"{wording.game.name} has {available}. "
-            "Lower framings or averaged, or leave averaging out of remedies."
-        )
-    framings = wording.framings(targets * size, seed)
-    uniform = random.Random(f"{wording.game.name} companions {seed}").random
-    others = sorted(framings[targets:], key=lambda _: uniform())
-    return [(target, *others[place::targets]) for place, target in enumerate(framings[:targets])]
 
 
 _REMEDIES = CONDITIONS[1:]
@@ -116,11 +99,25 @@ class RemedyStudy(Study):
 
     @cached_property
     def _groups(self) -> list[tuple[str, tuple[Framing, ...]]]:
-        return [
-            (name, group)
-            for name, wording in self.wordings.items()
-            for group in _groups(wording, self.size(name)[0], self.averaged, self.seed)
-        ]
+        """Each game's target framings, each with the companions that its answers are averaged with.
+
+        No framing is in two groups. Groups that shared framings would agree for that reason alone.
+        """
+        groups = []
+        for name, wording in self.wordings.items():
+            targets, available = self.size(name)[0], len(wording.every_framing)
+            if (needed := targets * self.averaged) > available:
+                raise PortabilityError(
+                    f"Averaging {self.averaged} framings for each of {targets} targets needs {needed}, and "
+                    f"{name} has {available}. Lower framings or averaged, or leave averaging out of remedies."
+                )
+            framings = wording.framings(needed, self.seed)
+            uniform = random.Random(f"{name} companions {self.seed}").random
+            others = [
+                each for _, each in sorted(((uniform(), f) for f in framings[targets:]), key=itemgetter(0))
+            ]
+            groups += [(name, (framings[place], *others[place::targets])) for place in range(targets)]
+        return groups
 
     def _protocols(self, remedy: str) -> list[Protocol]:
         if remedy == RESTATING:
