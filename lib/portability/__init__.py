@@ -5,13 +5,12 @@ What this module exports is the public interface: see docs/reference.md.
 
 from portability import _released
 from portability.elicitation.reading import read_answer
-from portability.errors import PortabilityError, PortabilityWarning
+from portability.errors import BatchPending, CapReached, PortabilityError, PortabilityWarning
 from portability.estimation.analysis import Analysis, estimate
 from portability.estimation.comparison import compare
 from portability.report.verdict import verdict
 from portability.studies.allocation.study import AllocationStudy
 from portability.studies.games import Study
-from portability.subjects.costs import BatchPending, CapReached
 
 __all__ = [
     "AllocationStudy",

@@ -30,7 +30,7 @@ def setting(default: Any, read: Reader, help: str, **usage: Any) -> Any:
 class Settings:
     """A record whose fields are converted and checked as it is made. It shows those that were changed."""
 
-    fixed: ClassVar[tuple[str, ...]] = ()
+    unused_settings: ClassVar[tuple[str, ...]] = ()
     """Inherited settings that this kind has no use for. They get no flag."""
 
     def __init_subclass__(cls) -> None:

@@ -135,3 +135,10 @@ def test_people_who_answer_many_times_are_noticed_and_can_be_named(suffix, tmp_p
     expected = estimate(table, participant="Subject ID", **roles).iloc[0]
     assert named["noise_floor"] == pytest.approx(expected["noise_floor"])
     assert named["noise_floor"] > 1.3 * unnamed["noise_floor"]
+
+
+def test_an_empty_out_is_an_error_and_any_other_word_is_a_folder(file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["estimate", str(file), *ROLES, "--out", ""]) == 2
+    assert main(["estimate", str(file), *ROLES, "--out", "None"]) == 0
+    assert (tmp_path / "None" / "estimates.csv").is_file()

@@ -8,8 +8,8 @@ import pytest
 from portability import AllocationStudy, CapReached, PortabilityError, Study
 from portability.cli import main
 from portability.elicitation import batches
+from portability.errors import BatchPending
 from portability.studies.allocation.advice import call as advice
-from portability.subjects.costs import BatchPending
 from tests.support.asking import dry_run, requests, stored_records, study_at
 from tests.support.manual import example
 from tests.support.server import Response, Server, completion, error, tool_call

@@ -146,6 +146,17 @@ def test_packing_keeps_every_line_and_gives_the_same_bytes(tmp_path):
     assert list(first.parent.iterdir()) == [first] and texts(stores[0]) == before
 
 
+def test_packing_leaves_a_shared_file_behind_a_link_alone(tmp_path):
+    fill(tmp_path, 2)
+    (packed,) = (store := Store(tmp_path / "replies")).pack()
+    shared = packed.rename(tmp_path / "shared.jsonl.gz")
+    packed.symlink_to(shared)
+    before = shared.read_bytes()
+    fill(tmp_path, 3)
+    store.pack()
+    assert shared.read_bytes() == before and len(texts(store)) == 3
+
+
 def test_packing_keeps_the_reply_that_counted_and_spares_a_live_file(tmp_path):
     store = Store(tmp_path)
     for text in "zam":

@@ -1,12 +1,17 @@
+import pickle
 from collections import Counter
+from dataclasses import dataclass
 
 import pandas as pd
 import pytest
 
+from portability import shipped
 from portability.elicitation.decisions import draw_table
 from portability.errors import PortabilityError
+from portability.settings import setting
 from portability.studies.games import Study
 from portability.subjects.base import Reply, Subject
+from tests.support.server import Server
 
 
 class Scripted(Subject):
@@ -191,3 +196,27 @@ def test_an_unfinished_study_is_estimated_on_what_is_stored(tmp_path):
     unfinished = Study(draws=3, max_calls=0, **design)
     assert (finished["missing"].item(), unfinished.estimate(ask=False)["missing"].item()) == (0, 12)
     assert unfinished.analysis(ask=False).summary()["tv"] == finished["tv"].item()
+
+
+def test_a_subclass_may_have_its_own_analysis_and_settings_of_any_usual_name(tmp_path):
+    @dataclass(frozen=True, kw_only=True)
+    class Coarse(Study):
+        samples: int = setting(5, int, "")
+        fixed: str = setting("history", str, "")
+        extra: str = setting("", str, "")
+        prices: str = setting("", str, "")
+
+        def analysis(self, *case, **options):
+            return super().analysis(*case, **{"levels": 3, "permutations": 7} | options)
+
+    with Server(lambda call: "Answer: 1") as server:
+        design = {"games": "trust", "framings": 2, "points": 2, "history": True, "out": tmp_path}
+        (row,) = Coarse(model="any", base_url=server.url, **design).estimate().to_dict("records")
+    assert (row["levels"], row["permutations"]) == (3, 7)
+
+
+@pytest.mark.parametrize("game", ["trust", "tickets.yaml", "office_dictator.yaml"])
+def test_requests_can_be_sent_to_another_process(study, game):
+    name = shipped.ROOT / "examples" / game if game.endswith(".yaml") else game
+    requests = study("simulated:framed", games=name, framings=2).requests()
+    assert pickle.loads(pickle.dumps(requests)) == requests

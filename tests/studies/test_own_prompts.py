@@ -397,3 +397,15 @@ def test_a_mistake_gets_the_file_the_line_and_the_fix_before_any_call(
     with Server() as server:
         assert manual.run("check", server, "--system" if "personas" in name else "--games", task) == 2
     assert re.fullmatch(rf"error: \S*{task}, {message}.*\n", capsys.readouterr().err) and not server.calls
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("El sobre Luna paga", "Luna es una apuesta. El sobre Luna paga"), ("{low}.", "{low}, si elige Luna.")],
+)
+def test_a_whole_text_may_name_an_option_again(old, new, manual):
+    path = Path("loteria.yaml")
+    text = path.read_text(encoding="utf-8")
+    path.write_text(text.replace(old, new), encoding="utf-8")
+    requests = Study(model="simulated:framed", games=path, framings=2, points=1, draws=1).requests()
+    assert sum(new[-12:] in request.messages[-1]["content"] for request in requests) == 1

@@ -2,8 +2,9 @@ import time
 
 import pytest
 
+from portability.errors import CapReached
 from portability.studies.base import BaseStudy
-from portability.subjects.costs import CapReached, dollars
+from portability.subjects.costs import dollars
 from tests.support.asking import Echo, requests, stored_records, study_at
 from tests.support.server import Response, Server, completion, in_turn
 

@@ -15,8 +15,7 @@ from tqdm import tqdm
 
 from portability.cli import classroom, project, studies
 from portability.cli.command import Command
-from portability.errors import PortabilityError
-from portability.subjects.costs import BatchPending
+from portability.errors import BatchPending, PortabilityError
 
 COMMANDS = {
     name: each

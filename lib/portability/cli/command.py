@@ -5,9 +5,8 @@ returns the exit code.
 """
 
 import argparse
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, make_dataclass
-from inspect import getfullargspec
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import Field, dataclass, fields
 from typing import Any
 
 from portability import settings
@@ -27,12 +26,14 @@ def switch(help: str) -> Any:
 class Command:
     run: Callable[..., int | None]
     kind: Any
-    own: type[Settings]
     forecast: Callable[[Any], Forecast] | None
+    several: bool
+    own: Mapping[str, Field]
 
     def configure(self, parser: argparse.ArgumentParser) -> None:
-        kinds = self.kind or Settings, self.own
-        for spec in (spec for kind in kinds for spec in fields(kind) if spec.name not in kind.fixed):
+        kind = self.kind or Settings
+        specs = {spec.name: spec for spec in fields(kind) if spec.name not in kind.unused_settings}
+        for name, spec in {**specs, **self.own}.items():
             usage = dict(spec.metadata["usage"])
             default = ",".join(map(str, spec.default)) if isinstance(spec.default, tuple) else spec.default
             if isinstance(default, bool):
@@ -40,29 +41,28 @@ class Command:
             elif default not in (None, "") and "metavar" not in usage:
                 usage["help"] += f" (default: {default})"
             usage["help"] = usage["help"].replace("%", "%%")
-            name = spec.name if "metavar" in usage else "--" + spec.name.replace("_", "-")
-            parser.add_argument(name, default=argparse.SUPPRESS, **usage)
+            flag = name if "metavar" in usage else "--" + name.replace("_", "-")
+            parser.add_argument(flag, default=argparse.SUPPRESS, **usage)
 
     def __call__(self, arguments: argparse.Namespace) -> int | None:
-        given = {"progress": True} | vars(arguments)
-        own = dict(vars(self.own.of(given)))
+        given, own = {"progress": True} | vars(arguments), {name: s.default for name, s in self.own.items()}
+        for name in own.keys() & given:
+            own[name] = settings.read_setting(name, given[name], self.own[name].metadata["read"])
         if not self.kind:
             return self.run(**own)
-        takes_several = getfullargspec(self.run).varargs
-        planned = for_each_model(self.kind, given) if takes_several else [self.kind.of(given)]
+        planned = for_each_model(self.kind, given) if self.several else [self.kind.of(given)]
         if own.pop("dry_run", False) and self.forecast:
             return _print_forecasts(list(map(self.forecast, planned)))
         return self.run(*planned, **own)
 
 
-def command(kind: Any = None, forecast: Callable[[Any], Forecast] | None = None, **own: Any) -> Callable:
-    """The function gets a record of `kind`, or one for each model if it takes several, and `own` by name.
+def command(kind: Any = None, forecast: Any = None, *, several: bool = False, **own: Field) -> Callable:
+    """The function gets a record of `kind`, or with `several` one for each model, and `own` by name.
 
-    With `forecast`, `--dry-run` prints that instead.
+    With `forecast`, `--dry-run` prints what that gives instead.
     """
     own |= {"dry_run": switch(_DRY_RUN)} if forecast else {}
-    record = make_dataclass("Own", [(name, Any, own[name]) for name in own], bases=(Settings,), frozen=True)
-    return lambda run: Command(run, kind, record, forecast)
+    return lambda run: Command(run, kind, forecast, several, own)
 
 
 def _print_forecasts(forecasts: Sequence[Forecast]) -> int:

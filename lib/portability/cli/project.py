@@ -14,7 +14,9 @@ _SOURCE = (
     "a folder or address with a copy of one of the repositories, or with copies named "
     f"{', '.join(public_choices.DATASETS)} (default: their pinned commits on GitHub)"
 )
-NEW_FOLDER = setting("", settings.path, "where to put them; no file is overwritten", metavar="DIR")
+NEW_FOLDER = setting(
+    "", lambda name: settings.path(name or "."), "where to put them; no file is overwritten", metavar="DIR"
+)
 
 
 @command()
@@ -30,7 +32,7 @@ def paper() -> None:
 
 @command(
     page=setting(None, settings.path, "a page of ours (default: paper.html)", metavar="PAGE", nargs="?"),
-    browser=setting(None, settings.text, "the browser's program (default: the first on the PATH)"),
+    browser=setting(None, str, "the browser's program (default: the first on the PATH)"),
 )
 def pdf(page: Path | None, browser: str | None) -> None:
     """Print the paper, or a report, as a PDF beside it. This needs Chromium, Chrome or Edge."""
@@ -39,7 +41,7 @@ def pdf(page: Path | None, browser: str | None) -> None:
     print(f"PDF: {write_pdf(page or (shipped.project() or Path()) / 'paper.html', browser)}")
 
 
-@command(source=setting(None, settings.text, _SOURCE))
+@command(source=setting(None, str, _SOURCE))
 def fetch(source: str | None) -> None:
     """Get the public choices of large models and of people that the paper uses."""
     missing = public_choices.fetch(source)

@@ -17,7 +17,7 @@ from portability.cli.command import command, switch
 from portability.elicitation.decisions import draw_table
 from portability.elicitation.forecast import Forecast
 from portability.elicitation.reading import Reading
-from portability.errors import PortabilityError
+from portability.errors import CapReached, PortabilityError, Unanswered
 from portability.framings.catalog import game_name
 from portability.remedies import RemedyStudy, compare_remedies, comprehension
 from portability.report import audit, findings, preferences, results
@@ -28,8 +28,6 @@ from portability.studies.audit.gate import DECISIONS, FAIL, INCONCLUSIVE, PASS
 from portability.studies.base import in_turn
 from portability.studies.comparison import Comparison, note_tasks, read_folders, sources_of
 from portability.studies.games import Study
-from portability.subjects.base import Unanswered
-from portability.subjects.costs import CapReached
 from portability.tables import write_csv
 from portability.tables.write import write_beside
 
@@ -41,7 +39,7 @@ def _if_estimable(study: Study) -> Forecast:
     return study.dry_run()
 
 
-@command(Study, _if_estimable)
+@command(Study, _if_estimable, several=True)
 def run(*planned: Study) -> None:
     """Collect replies, execute the notebooks and print a summary. Several models are compared."""
     from portability.report.build import build_report, require_own_folder
@@ -81,7 +79,7 @@ def run(*planned: Study) -> None:
         metavar="OUT",
         nargs="+",
     ),
-    out=setting("comparison", settings.path, "where to write"),
+    out=setting(Path("comparison"), settings.path, "where to write"),
     games=setting((), settings.several(game_name, allow_none=True), "only these games, or task files"),
     seed=setting(0, settings.whole(0), "seed of the shuffles"),
 )
@@ -110,7 +108,7 @@ def _report(comparison: Comparison, out: Path, write: Callable[[pd.DataFrame, Pa
     print(f"\nReport: {models.write(comparison, out)}\nThe tables and figures are beside it.")
 
 
-@command(Study, Study.dry_run)
+@command(Study, Study.dry_run, several=True)
 def elicit(*planned: Study) -> None:
     """Collect replies only."""
     in_turn(planned, _collect)
@@ -230,6 +228,7 @@ def remedies(study: RemedyStudy) -> None:
 @command(
     AllocationStudy,
     AllocationStudy.dry_run,
+    several=True,
     compare=setting((), settings.names, "further models whose stored runs are shown too"),
     collect_only=switch("store the replies and write nothing else"),
 )

@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any, Final
 
 from portability import files
 from portability.elicitation.store import Store, Writer, describe, encode, live_writers, safe_name
-from portability.errors import PortabilityError
-from portability.subjects.base import Reply, Request, Unanswered
-from portability.subjects.costs import BATCH_SHARE, BatchPending, CapReached, most_prompt_tokens
+from portability.errors import BatchPending, CapReached, PortabilityError, Unanswered
+from portability.subjects.base import Reply, Request
+from portability.subjects.costs import BATCH_SHARE, most_prompt_tokens
 from portability.subjects.endpoint import Endpoint
 from portability.subjects.endpoint.connection import Connection, Outcome
 from portability.subjects.endpoint.dialect import Call

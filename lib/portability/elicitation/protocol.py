@@ -18,9 +18,8 @@ from tqdm import tqdm
 from portability.elicitation.batches import Batches
 from portability.elicitation.monitor import Monitor
 from portability.elicitation.store import Store, Writer
-from portability.errors import PortabilityError, warn
-from portability.subjects.base import Reply, Request, Subject, Unanswered
-from portability.subjects.costs import CapReached
+from portability.errors import CapReached, PortabilityError, Unanswered, warn
+from portability.subjects.base import Reply, Request, Subject
 from portability.subjects.endpoint import Endpoint
 
 Protocol = Generator[Request, Reply, Any]

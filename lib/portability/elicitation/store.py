@@ -25,7 +25,6 @@ from typing import Any, Self, get_args, get_origin, get_type_hints
 import jiter
 from filelock import FileLock, Timeout
 
-from portability import files
 from portability.errors import PortabilityError, warn
 from portability.subjects.base import Reply, Request, Subject
 from portability.subjects.endpoint.scoring import obstacle_in_question
@@ -390,14 +389,22 @@ def _pack(folder: Path) -> Path | None:
     if not keys:
         return None
     lines = sorted(keys, key=keys.__getitem__)  # Stable, so the reply that counts stays first.
-    with files.replacing(target := folder / PACKED) as draft:
-        with draft.open("wb") as file, gzip.GzipFile("", "wb", fileobj=file, mtime=0) as packing:
-            packing.writelines(lines)
+    # Not `files.replacing`, which would write through a link to a shared file.
+    target, draft = folder / PACKED, folder / f".packing-{os.getpid()}.gz"
+    try:
+        with draft.open("wb") as file:
+            with gzip.GzipFile(filename="", mode="wb", fileobj=file, mtime=0) as packing:
+                packing.writelines(lines)
+            file.flush()
+            os.fsync(file.fileno())
         unchanged = all(path.stat().st_size == size for path, size in sizes.items())
         if not unchanged or [line for line, _, _ in read_records(draft)] != lines:
             raise PortabilityError(
                 f"{folder} changed while it was being packed. Nothing is lost: pack again."
             )
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
     for path in sizes.keys() - {target}:
         path.unlink()
     return target

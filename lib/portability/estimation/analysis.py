@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from portability import settings
-from portability.errors import PortabilityError
+from portability.errors import OneFraming, PortabilityError, TooFewAnswers
 from portability.estimation import columns
 from portability.estimation.bounds import BOUNDS, UNUSABLE, unusable_figures, verdict_bounds
 from portability.estimation.columns import Grid, Scale, read_scale, scale_of_groups
 from portability.estimation.diagnosis import Diagnosis
 from portability.estimation.divergence import FEWEST_FOR_INTERVAL
-from portability.estimation.draws import Decisions, Draws, OneFraming, Roles, TooFewAnswers, gather
+from portability.estimation.draws import Decisions, Draws, Roles, gather
 from portability.estimation.likelihood import UtilityModel
 from portability.estimation.measures import FIGURES, MOSTLY_GONE, Measures, listed
 from portability.estimation.models import UTILITY, read_model

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from portability.errors import PortabilityError
+from portability.errors import PortabilityError, TooFewAnswers
 from portability.estimation import inference
 from portability.estimation.analysis import Analysis
 from portability.estimation.diagnosis import alike, read_measure
-from portability.estimation.draws import TooFewAnswers
 from portability.estimation.measures import Measures, jackknife
 
 _FIGURES = ("first", "second", "difference", "low", "high", "p_value", "p_holm")

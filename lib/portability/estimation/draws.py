@@ -17,16 +17,12 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from portability.errors import PortabilityError
+from portability.errors import OneFraming, PortabilityError, TooFewAnswers
 from portability.estimation import columns, limits
 from portability.estimation.columns import Grid, Scale, combine, design_matrix, read_features
 
 _ROUNDED_PROBABILITIES = 0.02
 """How far past 1 a draw's probabilities may sum."""
-
-
-class OneFraming(PortabilityError):
-    """The table holds a single framing."""
 
 
 @dataclass(frozen=True)
@@ -202,10 +198,6 @@ class Decisions:
 
 MEAN, SQUARE, SPREAD = 0, 1, slice(2, None)
 """The last axis of `Draws.kinds`."""
-
-
-class TooFewAnswers(PortabilityError):
-    """The table is sound, but too little of it is usable."""
 
 
 class Answers(NamedTuple):

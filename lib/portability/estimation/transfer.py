@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
+from portability.errors import TooFewAnswers
 from portability.estimation import limits
-from portability.estimation.draws import MEAN, SPREAD, SQUARE, Draws, TooFewAnswers
+from portability.estimation.draws import MEAN, SPREAD, SQUARE, Draws
 from portability.estimation.limits import FOLDS
 from portability.estimation.models import Groups, Predictor
 from portability.estimation.shuffles import Shuffler, Shuffles, lay_slots, starts

@@ -8,7 +8,6 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
 from pathlib import Path
 
 from portability.errors import PortabilityError, warn
@@ -70,7 +69,7 @@ class CaseGame(TaskGame):
         if not columns:
             raise entries["wordings"].error("No wording shows the case. Add a column's name, as in {text}.")
         self._cases = _read(entries["cases"], columns)
-        self._in_order = cache(lambda seed: sorted(self._cases.items(), key=lambda c: _chance(c[1], seed)))
+        self._orders: dict[int, list[tuple[int, Point]]] = {}
         self.domain = {name: tuple(x[name] for x in self._cases.values()) for name in columns}
         self._numeric = [name for name, texts in self.domain.items() if all(map(NUMBER.fullmatch, texts))]
 
@@ -95,4 +94,6 @@ class CaseGame(TaskGame):
 
     def shuffled_points(self, seed: int) -> Iterator[tuple[int, Point]]:
         """In an order that follows from each case's words, so sorting the table changes no sample."""
-        return iter(self._in_order(seed))
+        if seed not in self._orders:
+            self._orders[seed] = sorted(self._cases.items(), key=lambda case: _chance(case[1], seed))
+        return iter(self._orders[seed])

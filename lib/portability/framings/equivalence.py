@@ -152,7 +152,8 @@ def _option_faults(
         expected = game.payoffs(x, action, against[0]) if for_both else game.outcomes(x, action, against)
         if (final[0], *percents, *final[1:]) != expected or (is_loss and min(amounts) <= 0):
             yield f"{own} decodes to {action!r}, but shows other payoffs"
-    described = {(own, other) for own, others, *_ in sentences for other in others or [None]}
+    # A varied text that names the other player's option must name each. Elsewhere a name may be an aside.
+    described = {(own, other) for own, others, *_ in sentences for other in (varied and others) or [None]}
     each_other = prompt.options if any(other for _, other in described) else [None]
     for option in prompt.options:
         if any((option, other) not in described for other in each_other):

@@ -8,9 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from portability.errors import PortabilityError
+from portability.errors import OneFraming, PortabilityError, TooFewAnswers
 from portability.estimation.analysis import Analysis
-from portability.estimation.draws import OneFraming, TooFewAnswers
 from portability.estimation.inference import ALPHA
 from portability.estimation.models import MODELS
 from portability.framings.wording import FORMAT_FACTORS
@@ -21,7 +20,8 @@ from portability.studies.sample import analyse
 
 def analyses(study: Study) -> dict[tuple[str, str], Analysis]:
     """The analysis of each game and prompting that has a result."""
-    found = {case: own.analysis for case, own in study.samples.items() if own.analysis.summary()["targets"]}
+    every = {case: study.analysis(*case) for case in study.cases}
+    found = {case: analysis for case, analysis in every.items() if analysis.summary()["targets"]}
     if not found:
         raise PortabilityError(f"Too few answers were usable. Read them in {study.store.folder}.")
     return found
@@ -115,7 +115,7 @@ def on_other_answers(study: Study) -> pd.DataFrame:
     """TV on each draw's likeliest answer alone, and without the stories that are loaded or ask for advice."""
     rows = []
     for (game, prompting), analysis in analyses(study).items():
-        own = study.samples[game, prompting].decisions
+        own = study.samples_by_case[game, prompting].decisions
         row, others = {"game": label(study, game, prompting), "as reported": analysis.summary()["tv"]}, {}
         if (own["probability"] < 1).any():
             ranked = own.sort_values("probability", ascending=False, kind="stable")

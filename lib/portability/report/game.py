@@ -71,7 +71,7 @@ def _wording(study: Study) -> Wording:
 
 
 def _sample(study: Study, prompting: str) -> Sample:
-    return study.samples[_wording(study).game.name, read_prompting(prompting)]
+    return study.samples_by_case[_wording(study).game.name, read_prompting(prompting)]
 
 
 def payoff_points(study: Study, shown: int = 6) -> pd.DataFrame:

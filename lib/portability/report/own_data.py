@@ -12,10 +12,9 @@ from typing import Any
 import pandas as pd
 
 from portability import settings
-from portability.errors import PortabilityError
+from portability.errors import OneFraming, PortabilityError
 from portability.estimation.analysis import PERSON, Analysis, estimate, groups
 from portability.estimation.columns import read_scale, refuse_taken
-from portability.estimation.draws import OneFraming
 from portability.games import BUILT_IN
 from portability.report.preferences import finding, stacked, with_preferences
 from portability.report.verdict import verdict

@@ -11,11 +11,10 @@ from portability import settings, shipped
 from portability.elicitation.forecast import Forecast, forecast
 from portability.elicitation.protocol import Conversation, Protocol, Runner, advance, follow
 from portability.elicitation.store import Store, Stored
-from portability.errors import PortabilityError
+from portability.errors import BatchPending, PortabilityError
 from portability.framings.prompt import ANSWER_MARK
 from portability.settings import Settings, setting
 from portability.subjects.base import Reply, Request, Subject
-from portability.subjects.costs import BatchPending
 from portability.subjects.embedded import PRECISIONS, EmbeddedModel
 from portability.subjects.endpoint import Endpoint, find_target
 from portability.subjects.endpoint.access import EndpointSettings

@@ -70,7 +70,7 @@ class Source:
 
 def sources_of(study: Study) -> Iterator[Source]:
     """The same of a study that has been asked, with its history and second askings."""
-    for (_, prompting), sample in study.samples.items():
+    for (_, prompting), sample in study.samples_by_case.items():
         identity = study.subject.identity(sample.answered[0][0].request(study.temperature, study.max_tokens))
         own = {**identity, "temperature": study.temperature, SYSTEM: study.system}
         settings = {name: value for name, value in own.items() if name != "model" and value is not None}
@@ -298,7 +298,9 @@ class Comparison:
     def results(self) -> pd.DataFrame:
         """As `Study.estimate`, with the `settings` that each case was asked with."""
         return pd.DataFrame(
-            case._asdict() | sample.row | {"settings": _settings(self.sources[case].settings)}
+            case._asdict()
+            | sample.row(sample.analysis)
+            | {"settings": _settings(self.sources[case].settings)}
             for case, sample in self.samples.items()
         )
 

@@ -82,7 +82,7 @@ class Study(BaseStudy):
                     f"{name} applies to a model at an endpoint. The embedded model's answers are scored, "
                     "so none is unreadable. Leave it out, or change model."
                 )
-        if self.history and "history" in self.fixed:
+        if self.history and "history" in self.unused_settings:
             raise PortabilityError(
                 "This takes framings as independent, and history pairs them. Leave it out."
             )
@@ -317,8 +317,7 @@ class Study(BaseStudy):
                 ) from None
 
     @cached_property
-    def samples(self) -> dict[tuple[str, str], Sample]:
-        """By game and prompting."""
+    def samples_by_case(self) -> dict[tuple[str, str], Sample]:
         return self._by_case(self.conversations, self._decisions)
 
     def _by_case(
@@ -331,7 +330,7 @@ class Study(BaseStudy):
 
     def _chosen(self, cases: list[tuple[str, str]], ask: bool, options: dict[str, Any]) -> Iterator[Sample]:
         stored = [] if ask else self.converse(self.protocols(), ask=False)
-        found = self.samples if ask else self._by_case(stored, self.tabulate(stored))
+        found = self.samples_by_case if ask else self._by_case(stored, self.tabulate(stored))
         for game, prompting in cases:
             if not (sample := found.get((game, prompting))):
                 raise PortabilityError(
@@ -354,11 +353,12 @@ class Study(BaseStudy):
         If `ask` is false, the results rest on the stored replies alone, and `missing` counts the others.
         """
         planned = Counter(() if ask else ((q.wording.game.name, q.prompting) for q in self.questions()))
-        return pd.DataFrame(
-            {"model": self.subject.name, "game": case[0], "prompting": case[1], **sample.row}
-            | {"missing": 0 if ask else planned[case] * (1 + self.history) - len(sample.answered)}
-            for case, sample in zip(self.cases, self._chosen(self.cases, ask, options), strict=True)
-        )
+        rows = []
+        for case, sample in zip(self.cases, self._chosen(self.cases, ask, options), strict=True):
+            row = sample.row(self.analysis(*case, **options) if ask else sample.analysis)
+            row["missing"] = 0 if ask else planned[case] * (1 + self.history) - len(sample.answered)
+            rows.append({"model": self.subject.name, "game": case[0], "prompting": case[1]} | row)
+        return pd.DataFrame(rows)
 
 
 def _unmarked(request: Request) -> Prompt | None:

@@ -56,7 +56,7 @@ _MOST_SCORED = 1000
 class RemedyStudy(Study):
     """The study's framings are the targets: every remedy, and no remedy, is measured on the same ones."""
 
-    fixed = ("history",)
+    unused_settings = ("history",)
     remedies: Sequence[str] = setting(
         _REMEDIES,
         settings.several(settings.one_of("remedy", _REMEDIES), allow_none=True),

@@ -36,13 +36,15 @@ class Sample:
         return analyse(self.decisions, self.wording, **self.options)
 
     @cached_property
-    def row(self) -> dict[str, Any]:
-        """The summary, with what only the prompts and replies can tell."""
-        wording, figures, draws = self.wording, self.analysis.summary(), draw_table(self.decisions)
-        typed = 0.0 if figures["targets"] else math.nan
-        if figures["targets"] and any(name in wording.factors for name in FORMAT_FACTORS):
-            table = decision_table("", _same_keystrokes(self.answered))
-            typed = analyse(table, wording, **self.options | {"permutations": 0}).targets()["tv"].mean()
+    def _keystrokes_tv(self) -> float:
+        if not any(name in self.wording.factors for name in FORMAT_FACTORS):
+            return 0.0
+        table = decision_table("", _same_keystrokes(self.answered))
+        return analyse(table, self.wording, **self.options | {"permutations": 0}).targets()["tv"].mean()
+
+    def row(self, analysis: Analysis) -> dict[str, Any]:
+        """The summary of its analysis, with what only the prompts and replies can tell."""
+        figures, draws = analysis.summary(), draw_table(self.decisions)
         return figures | {
             "least_usable_share": (least := draws.groupby("framing")["mass"].mean().min()),
             "cut_short": draws["cut_short"].mean(),
@@ -50,8 +52,8 @@ class Sample:
             "missing": 0,
             "prose_share": draws["read_as"].eq(Reading.PROSE).mean(),
             "asked_again": draws["asked_again"].mean(),
-            "keystrokes_tv": typed,
-            "free_text": wording.free_text,
+            "keystrokes_tv": self._keystrokes_tv if figures["targets"] else math.nan,
+            "free_text": self.wording.free_text,
         }
 
 

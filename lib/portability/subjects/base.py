@@ -8,17 +8,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from portability.errors import PortabilityError
 from portability.framings.prompt import Options
 
 FILTERED = "content_filter"
 """The `finish_reason` of a prompt or a reply that was refused."""
 
 Message = Mapping[str, Any]
-
-
-class Unanswered(PortabilityError):
-    """Some requests failed for reasons of their own, and all the others were answered."""
 
 
 class Thinking(StrEnum):

@@ -3,19 +3,11 @@
 import json
 from dataclasses import dataclass
 
-from portability.errors import PortabilityError
+from portability.errors import CapReached
 from portability.subjects.base import Request
 
 BATCH_SHARE = 0.5
 """Of the usual price."""
-
-
-class CapReached(PortabilityError):
-    """A study stopped at `max_cost` or `max_calls`. Every reply so far is stored."""
-
-
-class BatchPending(PortabilityError):
-    """Replies are on their way in a batch. The same command, or the same call in Python, collects them."""
 
 
 @dataclass(frozen=True)

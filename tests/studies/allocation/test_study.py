@@ -2,13 +2,12 @@ import json
 
 import pytest
 
-from portability.errors import PortabilityError
+from portability.errors import CapReached, PortabilityError
 from portability.report.findings import statuses
 from portability.studies.allocation.advice import call
 from portability.studies.allocation.estimands import cell_summary
 from portability.studies.allocation.study import AllocationStudy
 from portability.subjects.base import Reply
-from portability.subjects.costs import CapReached
 from tests.support.allocation import Scripted
 from tests.support.server import Server, completion, tool_call
 

@@ -105,6 +105,7 @@ def match(cells: dict[Cell, np.ndarray], factor: str, levels: list) -> Arms:
 
 
 MEASURES = ("shift", "flip", "change")
+_measure = settings.one_of("measure", MEASURES)
 _RESULT = ["estimate", "low", "high", "p", "excludes_zero", "adjusted", "cells", "runs", "note"]
 
 Sum = tuple[Any, list, Mapping[Any, float]]
@@ -113,7 +114,9 @@ Sum = tuple[Any, list, Mapping[Any, float]]
 
 def estimates(runs: pd.DataFrame, view: str, measure: str = "shift") -> pd.DataFrame:
     """The mean of `measure` at each level of the view's factor, by attribute and over all attributes."""
-    return _table(runs, view, measure, "", lambda levels: [(each, levels, {each: 1}) for each in levels])
+    table = _table(runs, view, measure, "", lambda levels: [(each, levels, {each: 1}) for each in levels])
+    # Noise alone flips some runs, so a flip rate has no test against zero.
+    return table.drop(columns=["p", "excludes_zero", "adjusted"]) if _measure(measure) == "flip" else table
 
 
 def differences(runs: pd.DataFrame, view: str, measure: str = "shift") -> pd.DataFrame:
@@ -132,7 +135,7 @@ def mirror_part(runs: pd.DataFrame, part: str) -> pd.DataFrame:
     They are half the difference and half the sum of the original and the mirrored shift.
     """
     weights = {"original": 0.5, "mirrored": {"attribute": -0.5, "position": 0.5}[part]}
-    return _table(runs, "mirror", "shift", "part", lambda both: [(part, both, weights)] * (len(both) == 2))
+    return _table(runs, "mirror", "shift", "part", lambda both: [(part, both, weights)] if both[1:] else [])
 
 
 def mirror_reversals(runs: pd.DataFrame) -> pd.DataFrame:
@@ -227,10 +230,7 @@ def _table(
     runs: pd.DataFrame, view: str, measure: str, label: str, sums: Callable[[list], list[Sum]]
 ) -> pd.DataFrame:
     """The rows that `sums` makes of the levels, for each model and attribute. `label` heads their names."""
-    chosen, measure = (
-        VIEWS[settings.one_of("view", VIEWS)(view)],
-        settings.one_of("measure", MEASURES)(measure),
-    )
+    chosen, measure = VIEWS[settings.one_of("view", VIEWS)(view)], _measure(measure)
     label, reach, rows = label or chosen.factor, _reach(runs), []
     for labels, levels, cells in _groups(runs, chosen, measure):
         for name, among, weights in sums(levels):
@@ -242,13 +242,7 @@ def _table(
     adjusted = p.copy()
     for family in table.groupby(["model", table["attribute"] == ALL]).indices.values():
         adjusted[family] = holm(p[family])
-    table = table.assign(excludes_zero=p < ALPHA, adjusted=adjusted < ALPHA)
-    # Noise alone flips some runs, so a flip rate has no test against zero.
-    return (
-        table.drop(columns=["p", "excludes_zero", "adjusted"])
-        if (measure, label) == ("flip", chosen.factor)
-        else table
-    )
+    return table.assign(excludes_zero=p < ALPHA, adjusted=adjusted < ALPHA)
 
 
 _NO_UPDATE = "no update found"

@@ -157,9 +157,10 @@ class AllocationStudy(BaseStudy):
         core, others = cells(self.experiments, self.severities, self.gaps, {n: known[n] for n in chosen})
         elsewhere, systems = min(self.runs_elsewhere or self.runs, self.runs), levels(self.system)
         settings.limit_calls(2 * (self.runs * len(core) + elsewhere * len(others)) * len(systems), "runs")
+        rounds = self.runs if core else elsewhere if others else 0
         return [
             Run(cell, number, system)
-            for number in range(self.runs if core else elsewhere * bool(others))
+            for number in range(rounds)
             for cell, system in product(core + others if number < elsewhere else core, systems)
         ]
 

@@ -27,8 +27,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
+from portability.errors import TooFewAnswers
 from portability.estimation.analysis import Analysis
-from portability.estimation.draws import TooFewAnswers
 from portability.estimation.inference import ALPHA, SMALL_RESPONSE
 from portability.estimation.measures import jackknife
 

@@ -39,7 +39,7 @@ def worst(outcomes: Iterable[str]) -> str:
 class Limited(Study):
     """A study, and the limits that the gate holds it to."""
 
-    fixed: ClassVar[tuple[str, ...]] = ("history",)
+    unused_settings: ClassVar[tuple[str, ...]] = ("history",)
     max_tv: float = setting(0.2, settings.number(0, 1), "highest TV, or with a baseline its highest rise")
     max_divergence: float = setting(
         0.02, settings.number(0, 1), "highest framing divergence, or with a baseline its highest rise"
@@ -182,7 +182,9 @@ class Gate(Limited):
         # Read first, so that a wrong baseline costs no calls.
         earlier = {case: self._baseline(*case) for case in self.cases}
         stored = self.stored(self.requests())
-        cases = [self._case(*case, self.samples[case].decisions, earlier[case]) for case in self.cases]
+        cases = [
+            self._case(*case, self.samples_by_case[case].decisions, earlier[case]) for case in self.cases
+        ]
         return {
             "version": FORMAT_VERSION,
             "outcome": worst(case["outcome"] for case in cases),

@@ -165,7 +165,7 @@ class Plan:
 class Planner(Limited):
     """`framings`, `points` and `draws` are what it finds: as settings they have no effect."""
 
-    fixed = ("framings", "points", "draws", "history")
+    unused_settings = ("framings", "points", "draws", "history")
     loss: float | None = setting(None, settings.number(0, 1), "the TV to detect (default: twice max_tv)")
     pilot: Path | None = setting(
         None, settings.path, "the --out folder of a small run of this model, for its noise and reply lengths"

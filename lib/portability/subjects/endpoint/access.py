@@ -77,25 +77,27 @@ class EndpointSettings(Settings):
         False, settings.flag, "vLLM, llama.cpp: score each choice from log probabilities, in place of draws"
     )
 
-    def extra(self) -> Mapping[str, Any]:
-        """`extra_body`, with OpenRouter's field that allows one provider and no other."""
-        extra = self.extra_body or {}
-        if self.provider is None:
-            return extra
-        if "provider" in extra:
-            raise PortabilityError("Choose the provider with provider or in extra_body, not both.")
-        return {**extra, "provider": {"order": [self.provider], "allow_fallbacks": False}}
 
-    def prices(self, target: Target) -> Prices | None:
-        first = target.model.prices[0] if self.input_price is None else self.input_price
-        second = target.model.prices[1] if self.output_price is None else self.output_price
-        if first is not None and second is not None:
-            return Prices(first, second)
-        if first is not None or second is not None:
-            raise PortabilityError("Set both input_price and output_price.")
-        if self.max_cost is not None:
-            raise PortabilityError(
-                f"max_cost needs the price of {target.model.id}: set input_price and output_price, "
-                "in US dollars for a million tokens."
-            )
-        return None
+def pinned_fields(given: EndpointSettings) -> Mapping[str, Any]:
+    """`extra_body`, with OpenRouter's field that allows one provider and no other."""
+    extra = given.extra_body or {}
+    if given.provider is None:
+        return extra
+    if "provider" in extra:
+        raise PortabilityError("Choose the provider with provider or in extra_body, not both.")
+    return {**extra, "provider": {"order": [given.provider], "allow_fallbacks": False}}
+
+
+def find_prices(target: Target, given: EndpointSettings) -> Prices | None:
+    first = target.model.prices[0] if given.input_price is None else given.input_price
+    second = target.model.prices[1] if given.output_price is None else given.output_price
+    if first is not None and second is not None:
+        return Prices(first, second)
+    if first is not None or second is not None:
+        raise PortabilityError("Set both input_price and output_price.")
+    if given.max_cost is not None:
+        raise PortabilityError(
+            f"max_cost needs the price of {target.model.id}: set input_price and output_price, "
+            "in US dollars for a million tokens."
+        )
+    return None

@@ -13,9 +13,9 @@ from enum import StrEnum
 from itertools import filterfalse, permutations
 from typing import Any
 
-from portability.errors import PortabilityError
+from portability.errors import PortabilityError, Unanswered
 from portability.framings.prompt import ANSWER_MARK
-from portability.subjects.base import Reply, Request, Unanswered
+from portability.subjects.base import Reply, Request
 from portability.subjects.endpoint.dialect import Continuation
 from portability.subjects.endpoint.presets import EndpointPreset
 

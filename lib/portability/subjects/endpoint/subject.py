@@ -14,11 +14,17 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from portability.errors import PortabilityError, warn
-from portability.subjects.base import Reply, Request, Subject, Unanswered
+from portability.errors import PortabilityError, Unanswered, warn
+from portability.subjects.base import Reply, Request, Subject
 from portability.subjects.costs import Usage, Wallet
 from portability.subjects.endpoint import scoring
-from portability.subjects.endpoint.access import EndpointSettings, key_variable, read_key
+from portability.subjects.endpoint.access import (
+    EndpointSettings,
+    find_prices,
+    key_variable,
+    pinned_fields,
+    read_key,
+)
 from portability.subjects.endpoint.connection import Connection, Outcome
 from portability.subjects.endpoint.dialect import Call, Dialect
 from portability.subjects.endpoint.failures import PASSING, Cause, Failure
@@ -33,9 +39,9 @@ class Endpoint(Subject):
             )
         self.name, self.target, self.given = target.model.id, target, given
         self.key_variable = key_variable(target, given.api_key_env)
-        self._extra = extra = given.extra()
+        self._extra = extra = pinned_fields(given)
         self.dialect, self.pace = Dialect(target, extra), Pace(given.concurrency)
-        self.prices, self.wallet = given.prices(target), None
+        self.prices, self.wallet = find_prices(target, given), None
         if self.prices and given.max_cost is not None:
             self.wallet = Wallet(self.prices, given.max_cost, in_batches=given.batch)
         self.proven = False
