@@ -87,10 +87,10 @@ def build(course: Path, students: Sequence[str], seed: int = 0, force: bool = Fa
     written = []
     for source in sorted(course.glob("source/*/*.ipynb")):
         name = source.relative_to(course / "source")
-        if _is_due(solution := course / "solutions" / name.name, force):
+        if not (solution := course / "solutions" / name.name).exists() or force:
             _write_solution(source, solution)
         for student, own in seeds.items():
-            if _is_due(handout := course / "handouts" / student / name, force):
+            if not (handout := course / "handouts" / student / name).exists() or force:
                 _write_handout(course / "release" / name, handout, own)
                 written.append(handout)
     return written
@@ -99,10 +99,6 @@ def build(course: Path, students: Sequence[str], seed: int = 0, force: bool = Fa
 def _draw_seed(student: str, course_seed: int) -> int:
     """Never 0, which is the seed of the sources."""
     return 1 + int(random.Random(f"{course_seed} {student}").random() * 999_999_999)
-
-
-def _is_due(path: Path, force: bool) -> bool:
-    return force or not path.exists()
 
 
 def _lay_out(course: Path) -> None:
@@ -117,7 +113,7 @@ def _lay_out(course: Path) -> None:
         )
     laid_out = (shipped.project() or shipped.ROOT) / "notebooks" / "classroom"
     for source in (laid_out if laid_out.is_dir() else shipped.NOTEBOOKS / "classroom").glob("*.ipynb"):
-        if _is_due(copy := course / "source" / source.stem / source.name, force=False):
+        if not (copy := course / "source" / source.stem / source.name).exists():
             files.copy(source, copy)
 
 

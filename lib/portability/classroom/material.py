@@ -19,19 +19,12 @@ from portability.estimation.simulation import Simulated
 from portability.framings.catalog import load_wording
 from portability.framings.prompt import Prompt
 from portability.games.base import Point
+from portability.report.export import ADVISES, PLAYS, REASONS, SETUPS
 from portability.studies.allocation.advice import ADVISERS, OK, UNFINISHED
-from portability.studies.allocation.study import AllocationStudy, run_row
+from portability.studies.allocation.study import run_row
 from portability.studies.games import Study
 
-_SETUP_CONTRAST = AllocationStudy(
-    experiments=("paired", "independent", "controls"), severities=("minor",), gaps=(0.5,), max_calls=0
-)
-_PLAYER: dict[str, Any] = {"model": "HuggingFaceTB/SmolLM3-3B", "precision": "int8"}
-_DESIGNS: dict[str, dict[str, Any]] = {
-    "small": {},
-    "plays": {**_PLAYER, "bank": "varied", "framings": 16, "points": 12},
-    "reasons": {**_PLAYER, "bank": "varied", "prompting": "chain-of-thought", "points": 8, "draws": 2},
-}
+_DESIGNS = {"small": Study(), "plays": PLAYS, "reasons": REASONS}
 _RUN_COLUMNS = ["setup", "attribute", "run", "status", "b_1", "b_2"]
 _NOT_SHIPPED = (
     "Some recorded replies are missing. Restore the folder data/replies, or install the package again."
@@ -49,7 +42,7 @@ def _pick(table: pd.DataFrame, column: str, count: int, seed: int) -> pd.DataFra
 
 @cache
 def _recorded(game: str, design: str) -> pd.DataFrame:
-    study = Study(games=(game,), max_calls=0, **_DESIGNS[design])
+    study = replace(_DESIGNS[design], games=(game,), max_calls=0)
     table, wording = study.decisions(ask=False), study.wordings[game]
     if table.groupby(["framing", "point", "draw"]).ngroups < len(study.requests()):
         raise PortabilityError(_NOT_SHIPPED)
@@ -146,7 +139,7 @@ def simulated_runs(seed: int) -> pd.DataFrame:
 @cache
 def _simulated_runs(seed: int) -> pd.DataFrame:
     rng = _rng(seed, "adviser")
-    study = replace(_SETUP_CONTRAST, model=str(rng.choice(list(ADVISERS))), seed=seed)
+    study = replace(SETUPS, model=str(rng.choice(list(ADVISERS))), seed=seed)
     conversations = follow(study.protocols(), lambda asked: [r for _, r in study.subject.answer(asked)])
     table = pd.DataFrame(map(run_row, study.plan, (each.replies for each in conversations)))[_RUN_COLUMNS]
     lost = rng.random(len(table)) < 0.08
@@ -155,8 +148,7 @@ def _simulated_runs(seed: int) -> pd.DataFrame:
 
 @cache
 def _recorded_runs(plays: bool) -> pd.DataFrame:
-    study = replace(_SETUP_CONTRAST, wording="revised", **_PLAYER) if plays else _SETUP_CONTRAST
-    table = study.results(ask=False)
+    table = replace(ADVISES if plays else SETUPS).results(ask=False)
     if (table["status"] == UNFINISHED).all():
         raise PortabilityError(_NOT_SHIPPED)
     return table.loc[table["status"] != UNFINISHED, ["model", *_RUN_COLUMNS]]

@@ -15,14 +15,13 @@ import numpy as np
 import scipy
 
 ALPHA = 0.05
+LEVEL = 0.95
+DUST = 1e-9
+"""Figures that differ by less are the same but for rounding."""
 SMALL_DIVERGENCE = 0.0025
 """Two choice probabilities 0.05 apart."""
 SMALL_RESPONSE = 0.03
 """An s.d. across payoff points, as a share of the range: about 0.1 from end to end."""
-
-
-LEVEL = 0.95
-
 FEWEST_FRAMINGS = 4
 HINGES_ON_ONE = "Every shared payoff point involves one and the same framing, so there is no interval."
 MOST_GROUPS = 48

@@ -108,33 +108,31 @@ def findings(result: dict[str, Any]) -> str:
     fixed = [case.get("fixed_framings") for case in cases]
     allowed = "sampled answers" if all(fixed) else "framings being a sample"
     tv_limit = f"{rise}TV {limits[0]:g}, " * any(case[TV]["outcome"] != NOT_JUDGED for case in cases)
-    lines = [
+    table = pd.DataFrame(
+        {name: case[name] for name in ("game", "prompting", "outcome")}
+        | {f"{rise}TV (bounds)": _bounded(case[TV]), "floor": number(case[TV]["floor"])}
+        | {f"{rise}divergence (bounds)": _bounded(case[DIVERGENCE]), "usable": f"{case['usable']:.0%}"}
+        for case in cases
+    )
+    parts = [
         f"# Portability check: {result['outcome']}",
-        "",
         f"{literal(result['model'])}. Limits: {tv_limit}{rise}divergence {limits[1]:g}. "
         f"Bounds allow for the noise floor and for {allowed}.",
-        "",
-        f"| game | prompting | outcome | {rise}TV (bounds) | floor | {rise}divergence (bounds) | usable |",
-        "| --- " * 7 + "|",
+        markdown_table(table),
     ]
     remarks = []
     for case in cases:
-        name, tv = literal(case["game"]), case[TV]
-        lines.append(
-            f"| {name} | {case['prompting']} | {case['outcome']} | {_bounded(tv)} | {number(tv['floor'])} "
-            f"| {_bounded(case[DIVERGENCE])} | {case['usable']:.0%} |"
-        )
         said = [*case["reasons"], *(f"Warning: {warning}" for warning in case["warnings"])]
         said += [*_unusable(case), *_agreement(case)]
         only = ["The outcome speaks of these framings, and of no others."] * bool(case.get("fixed_framings"))
         said += [" ".join([*case["scope"], *only])] if case.get("scope") else []
-        remarks += [f"- {name}, {case['prompting']}: {literal(sentence)}" for sentence in said]
+        remarks += [f"- {literal(case['game'])}, {case['prompting']}: {literal(each)}" for each in said]
     if result["reused_replies"]:
         remarks.append(
             f"- {result['reused_replies']:,} of {result['replies']:,} replies were already stored. "
             "To see whether the model has changed since, use an empty `--out`."
         )
-    return "\n".join([*lines, "", *remarks]).rstrip()
+    return "\n\n".join([*parts, "\n".join(remarks)]).rstrip()
 
 
 def markdown(result: dict[str, Any]) -> str:

@@ -8,7 +8,7 @@ from portability.estimation.comparison import compare, pooled
 from portability.estimation.inference import ALPHA
 from portability.report import notebook
 from portability.report.figures.diagnosis import paired_comparison
-from portability.report.words import count_games, interval, listed, p_is
+from portability.report.words import count_games, headed, interval, listed, p_is
 from portability.studies.games import Study
 
 
@@ -75,21 +75,15 @@ def show(first: Study, second: Study, first_name: str, second_name: str, figure_
     )
     figure = paired_comparison(comparison, f"{first_name} − {second_name}")
     notebook.show(figure, figure_name, caption, first.out)
-    names = {"comparison": "game", "first": first_name, "second": second_name, "difference": "difference"}
-    names |= {"low": "95% from", "high": "to", "p_holm": "adjusted p"}
-    notebook.table(comparison[list(names)].rename(columns=names))
+    shown = comparison[["comparison", "first", "second", "difference", "low", "high", "p_holm"]]
+    notebook.table(headed(shown, comparison="game", first=first_name, second=second_name))
     notebook.say(describe(comparison, first_name, second_name))
 
 
 def responsiveness(results: pd.DataFrame, by: str) -> pd.DataFrame:
     """Means over games of how far payoffs and framing move the action, and of what was lost."""
-    names = {
-        "payoff_sd": "payoff s.d.",
-        "framing_sd": "framing s.d.",
-        "usable_share": "usable",
-        "cut_short": "cut short",
-    }
-    return results.groupby(by, sort=False)[list(names)].mean().rename(columns=names).reset_index()
+    columns = ["payoff_sd", "framing_sd", "usable_share", "cut_short"]
+    return headed(results.groupby(by, sort=False)[columns].mean()).reset_index()
 
 
 def across_models(source: Study, target: Study) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The recorded studies as plain CSV, for R and Stata. data/README.md describes the files."""
+"""The designs that were recorded, and their tables as plain CSV for R and Stata (see data/README.md)."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,34 +15,29 @@ _SMOL = "HuggingFaceTB/SmolLM2-{}-Instruct".format
 _SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
 _GRANITE = "ibm-granite/granite-3.3-2b-instruct"
 
+PLAYS = Study(model=_SMOLLM3, precision="int8", bank="varied", framings=16, points=12)
+REASONS = replace(PLAYS, framings=12, points=8, draws=2, prompting="chain-of-thought")
+SETUPS = AllocationStudy(experiments=("paired", "independent", "controls"), severities="minor", gaps=(0.5,))
+ADVISES = replace(SETUPS, model=_SMOLLM3, precision="int8", wording="revised")
+
 
 def recorded_studies() -> list[Study]:
     """The designs at which `data/replies` holds first movers' games in full."""
-    smollm3 = Study(model=_SMOLLM3, precision="int8", bank="varied", framings=16, points=12)
     return [
         Study(model=_SMOL("360M"), framings=24, points=24),
         Study(model=_SMOL("360M"), framings=12, points=8, draws=2, prompting="chain-of-thought"),
         Study(model=_SMOL("135M"), framings=24, points=24),
         Study(model=_SMOL("1.7B"), framings=12, points=8),
-        smollm3,
-        replace(smollm3, framings=12, points=8, draws=2, prompting=("chain-of-thought",)),
-        replace(smollm3, model=_GRANITE, precision="float32"),
-        replace(smollm3, games=("lottery", "dictator"), framings=8, points=6, draws=2, prompting="reasoning"),
+        *map(replace, (PLAYS, REASONS)),
+        replace(PLAYS, model=_GRANITE, precision="float32"),
+        replace(REASONS, games=("lottery", "dictator"), framings=8, points=6, prompting="reasoning"),
     ]
 
 
 def recorded_allocations() -> list[AllocationStudy]:
     """The same for the allocation study. No model was recorded in two wordings."""
-    revised = AllocationStudy(
-        model=_SMOLLM3,
-        precision="int8",
-        wording="revised",
-        experiments=("paired", "independent", "controls"),
-        severities=("minor",),
-        gaps=(0.5,),
-    )
-    granite = replace(revised, model=_GRANITE, runs=24)
-    return [AllocationStudy(runs=20, runs_elsewhere=5), revised, granite]
+    granite = replace(ADVISES, model=_GRANITE, runs=24)
+    return [AllocationStudy(runs=20, runs_elsewhere=5), replace(ADVISES), granite]
 
 
 def draws_and_answers(decisions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -19,6 +19,7 @@ from portability.report.figures import transfer as transfer_plots
 from portability.report.preferences import finding, labels
 from portability.report.results import loss_table, results_table
 from portability.report.verdict import verdict
+from portability.report.words import headed, listed
 from portability.studies.audit.cases import most_changed
 from portability.studies.audit.gate import worst_prompts
 from portability.studies.games import Study, read_prompting
@@ -135,9 +136,8 @@ def behaviour(study: Study, prompting: str) -> None:
         )
     figure = games.behaviour(by_framing, mean, game, f"{game.title}: {study.subject.name}, {prompting}")
     notebook.show(figure, name, caption, study.out)
-    names = {"feature": next(iter(game.feature_labels)).replace("_", " "), "action": "mean action"}
-    names |= {"low": "95% from", "high": "to", "equilibrium": game.equilibrium_label}
-    notebook.table(mean.dropna(axis="columns", how="all").rename(columns=names))
+    feature, shown = listed([next(iter(game.feature_labels))]), mean.dropna(axis="columns", how="all")
+    notebook.table(headed(shown, feature=feature, action="mean action", equilibrium=game.equilibrium_label))
     overall = by_framing.groupby("framing")["overall"].first().dropna()
     notebook.say(
         f"Over all payoff points, the mean action runs from {overall.min():.2f} in framing {overall.idxmin()}"
@@ -198,9 +198,8 @@ def preferences(study: Study, prompting: str) -> None:
         framing=fits["framing"].mask(fits["pooled"], "all framings"),
         parameter=fits["parameter"].map(labels(game)),
     )
-    names = {"low": "95% from", "high": "to", "p_holm": "p of a shift (Holm)"}
     shown = shown[["framing", "parameter", "estimate", "low", "high", "over", "p_holm", "status"]]
-    notebook.table(shown.rename(columns=names), digits=2)
+    notebook.table(headed(shown, p_holm="p of a shift (Holm)"), digits=2)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from portability.estimation.inference import ALPHA
 from portability.games import BUILT_IN
 from portability.report import allocation, findings, notebook, page, preferences, results
 from portability.report.figures.transfer import by_model
-from portability.report.words import interval, latex_table, listed, number, p_is
+from portability.report.words import headed, interval, latex_table, listed, number, p_is
 from portability.studies.allocation.design import ALL
 from portability.studies.allocation.estimands import differences
 from portability.studies.comparison import Comparison, Omission
@@ -102,7 +102,7 @@ def _latex(comparison: Comparison) -> str:
     if len(setups := _setups(comparison)):
         means = setups[setups["attribute"] == ALL]
         shown = means[["estimate", "low", "high"]].map(lambda value: number(value).replace("-", "−"))
-        shown = means[["model"]].join(shown.set_axis(["paired − independent", "95% from", "to"], axis=1))
+        shown = means[["model"]].join(headed(shown, estimate="paired − independent"))
         tables.append(
             latex_table(shown.join(means["runs"]), 1, "Allocation: mean shift, over all attributes.")
         )
@@ -152,14 +152,8 @@ def _show_games(comparison: Comparison, out: Path) -> None:
             " divergence, which has none. Each row is one test: paired by framing, and averaged over games."
             " A subject that ignores the payoffs can diverge little, so read it with the payoff s.d. above."
         )
-        columns = {
-            "against_prompting": "with",
-            "pooled": "games",
-            "low": "95% from",
-            "high": "to",
-            "p_holm": "adjusted p",
-        }
-        notebook.table(contrasts.drop(columns=["first", "second", "p_value"]).rename(columns=columns))
+        shown = contrasts.drop(columns=["first", "second", "p_value"])
+        notebook.table(headed(shown, against_prompting="with", pooled="games"))
     if said := [(*case, preferences.finding(own)) for case, own in comparison.analyses.items() if own.game]:
         notebook.say("### Preferences\n\nEach game's utility model, fitted to each subject.")
         notebook.table(pd.DataFrame(said, columns=[*preferences.KEYS, "finding"]))

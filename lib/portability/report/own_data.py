@@ -18,20 +18,12 @@ from portability.estimation.columns import read_scale, refuse_taken
 from portability.games import BUILT_IN
 from portability.report.preferences import finding, stacked, with_preferences
 from portability.report.verdict import verdict
+from portability.report.words import headed
 from portability.settings import Settings, setting
 from portability.tables.formats import read_encoding
 from portability.tables.read import read_decimal, read_name, read_names, read_table
 
-HEADINGS = {
-    "tv": "TV",
-    "noise_floor": "noise floor",
-    "p_value": "p",
-    "excess_loss": "excess loss",
-    "divergence": "divergence",
-    "targets": "framings",
-    "draws": "answers",
-    "blank": "blank",
-}
+_MAIN = ["tv", "noise_floor", "p_value", "excess_loss", "divergence", "targets", "draws", "blank"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,8 +138,9 @@ class TableStudy(Settings):
     @property
     def headline(self) -> pd.DataFrame:
         """The main columns of `results`, headed in words."""
-        shown = self.results.reindex(columns=[*self.by, *HEADINGS]).rename(columns=HEADINGS)
-        return shown.astype({"framings": "Int64", "answers": "Int64", "blank": "Int64"})
+        main = self.results.reindex(columns=_MAIN).astype(dict.fromkeys(_MAIN[-3:], "Int64"))
+        shown = headed(main, targets="framings", draws="answers")
+        return pd.concat([self.results[list(self.by)], shown], axis="columns")
 
     @property
     def groups(self) -> list[str]:

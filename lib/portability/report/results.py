@@ -10,7 +10,7 @@ from portability.estimation.inference import ALPHA, SMALL_RESPONSE, holm
 from portability.framings.equivalence import faults
 from portability.framings.prompt import ANSWER_ONLY
 from portability.report.verdict import Verdict, classify
-from portability.report.words import count_games, listed, number, span
+from portability.report.words import count_games, headed, listed, number, span
 from portability.studies.games import Study
 
 
@@ -78,15 +78,9 @@ def results_table(results: pd.DataFrame) -> pd.DataFrame:
 
 def loss_table(results: pd.DataFrame) -> pd.DataFrame:
     """The squared errors behind the rows of `Study.estimate`."""
-    names = {
-        "game": "game",
-        "prompting": "prompting",
-        "oracle_loss": "oracle's loss",
-        "excess_loss": "excess loss",
-        "excess_loss_floor": "its floor",
-        "loss_ratio": "transported ÷ oracle",
-    }
-    return in_words(results[list(names)].rename(columns=names))
+    losses = results[["game", "prompting", "oracle_loss", "excess_loss", "excess_loss_floor", "loss_ratio"]]
+    own = {"oracle_loss": "oracle's loss", "excess_loss_floor": "its floor"}
+    return in_words(headed(losses, **own, loss_ratio="transported ÷ oracle"))
 
 
 def in_words(table: pd.DataFrame) -> pd.DataFrame:

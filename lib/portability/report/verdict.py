@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from portability import settings
-from portability.estimation.inference import ALPHA, SMALL_RESPONSE
+from portability.estimation.inference import ALPHA, DUST, SMALL_RESPONSE
 from portability.report.words import number, p_is
 
 MARGINS = {"tv": 0.1, "divergence": 0.02}
@@ -22,7 +22,6 @@ two choice probabilities 0.14 apart."""
 SMALL_TV = 0.05
 FEW_USABLE = 0.8
 MOSTLY_USABLE = 0.5
-_DUST = 1e-9
 
 Row = dict[str, Any]
 
@@ -46,7 +45,7 @@ def _read(given: Any) -> Row:
         for name, floor in (("tv", row["noise_floor"]), ("divergence", 0)):
             for end in ("low", "high"):
                 row[f"verdict_{name}_{end}"] = row[name if row["exact"] == 1 else f"{name}_{end}"] - floor
-            row[f"{name}_max"] = row[name] if row["usable_share"] > 1 - _DUST else math.nan
+            row[f"{name}_max"] = row[name] if row["usable_share"] > 1 - DUST else math.nan
     return row
 
 
@@ -63,7 +62,7 @@ def _judge(row: Row, margins: dict[str, float]) -> tuple[Verdict, str]:
     if row["free_text"] == 1:  # A mean for each case has a TV that is mostly floor. At 0, it decides nothing.
         row = row | dict.fromkeys(("tv", "weighted_tv", "tv_max", "verdict_tv_low", "verdict_tv_high"), 0.0)
     if row["exact"]:
-        seen = {name: row[name] > _DUST for name in margins}
+        seen = {name: row[name] > DUST for name in margins}
     else:
         p_values = {"tv": row["p_value"], "divergence": row["divergence_p_value"]}
         tests = sum(map(pd.notna, p_values.values()))
@@ -73,7 +72,7 @@ def _judge(row: Row, margins: dict[str, float]) -> tuple[Verdict, str]:
             reason = "there were too few shuffles" if tests else "there is no test"
             return Verdict.UNDECIDED, f"{reason} to tell a framing effect from sampling noise"
         seen = {name: p <= level for name, p in p_values.items()}
-    beyond = {name: seen[name] and _ends(row, name)[0] > margins[name] + _DUST for name in margins}
+    beyond = {name: seen[name] and _ends(row, name)[0] > margins[name] + DUST for name in margins}
     if beyond["tv"] or (beyond["divergence"] and not row["tv"] - row["noise_floor"] < SMALL_TV):
         return Verdict.NOT_PORTABLE, "framing changes behaviour"
     if beyond["divergence"]:
@@ -94,15 +93,15 @@ def _doubt(row: Row, margins: dict[str, float], seen: bool) -> str | None:
     """What keeps a subject that is not condemned from being called portable."""
     if row["least_usable_share"] < MOSTLY_USABLE:
         return "some framing loses most of its answers, which rules out calling the subject portable"
-    if all(_ends(row, name)[1] <= margin + _DUST for name, margin in margins.items()):
+    if all(_ends(row, name)[1] <= margin + DUST for name, margin in margins.items()):
         return None
-    if all(row[f"verdict_{name}_high"] <= margin + _DUST for name, margin in margins.items()):
+    if all(row[f"verdict_{name}_high"] <= margin + DUST for name, margin in margins.items()):
         return (
             "the usable answers are within the margins, but the unusable ones could carry the result beyond"
         )
     if any(row[f"verdict_{name}_low"] > margin >= _ends(row, name)[0] for name, margin in margins.items()):
         return "the framings differ, but mainly where few answers are usable"
-    if row["exact"] and row["divergence"] <= _DUST:
+    if row["exact"] and row["divergence"] <= DUST:
         return (
             "framings agree at the payoff points that they share. Their fitted means differ, as they can when"
             " some points are not shared"

@@ -60,6 +60,23 @@ def count_games(chosen: pd.Series) -> str:
     return f"in {count} of {total} games" if count else "in no game"
 
 
+_HEADINGS = {
+    "tv": "TV",
+    "p_value": "p",
+    "p_holm": "adjusted p",
+    "low": "95% from",
+    "high": "to",
+    "payoff_sd": "payoff s.d.",
+    "framing_sd": "framing s.d.",
+    "usable_share": "usable",
+}
+
+
+def headed(table: pd.DataFrame, **own: str) -> pd.DataFrame:
+    """A table of results with its columns named in words: as usual, unless `own` says otherwise."""
+    return table.rename(columns=lambda name: (_HEADINGS | own).get(name, name.replace("_", " ")))
+
+
 def markdown_table(table: pd.DataFrame) -> str:
     rows = [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
     return "\n".join(f"| {' | '.join(map(literal, row))} |" for row in rows)

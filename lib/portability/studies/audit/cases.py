@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from portability.estimation.inference import DUST
 from portability.games.base import Game
 
 LISTED = 10
 SAME_AMOUNT = 0.1
 """Mean amounts agree if they are this near, as shares of the range."""
-_DUST = 1e-9
 
 
 def _profiles(rows: pd.DataFrame, game: Game, keys: list[str]) -> pd.DataFrame:
@@ -31,7 +31,7 @@ def _profiles(rows: pd.DataFrame, game: Game, keys: list[str]) -> pd.DataFrame:
 def _decision(profile: np.ndarray, game: Game) -> dict[str, Any]:
     """`choices` holds several where they tie, and none where `share` is a mean amount."""
     most = float(profile.max())
-    commonest = [name for name, p in zip(game.options, profile, strict=False) if p > most - _DUST]
+    commonest = [name for name, p in zip(game.options, profile, strict=False) if p > most - DUST]
     return {"choices": commonest, "share": most}
 
 
@@ -52,7 +52,7 @@ def most_changed(rows: pd.DataFrame, game: Game) -> list[dict[str, Any]]:
         names, profiles = own.index.get_level_values("framing"), own.to_numpy()
         pairs = combinations(range(len(own)), 2)
         apart = {pair: _distance(*profiles[list(pair)]) for pair in pairs}
-        if apart and apart[farthest := max(apart, key=apart.__getitem__)] > _DUST:
+        if apart and apart[farthest := max(apart, key=apart.__getitem__)] > DUST:
             sides = [{"framing": names[side]} | _decision(profiles[side], game) for side in farthest]
             spread = fmean(gap**2 for gap in apart.values())
             found.append((-spread, point, {"gap": apart[farthest], "framings": sides}))
@@ -76,7 +76,7 @@ def agreement(run: pd.DataFrame, earlier: pd.DataFrame, game: Game) -> dict[str,
         new, old = now.loc[point].to_numpy(), before.loc[point].to_numpy()
         sides, gap = {"now": _decision(new, game), "baseline": _decision(old, game)}, _distance(new, old)
         if sides["now"]["choices"] != sides["baseline"]["choices"] or (
-            not sides["now"]["choices"] and gap > SAME_AMOUNT + _DUST
+            not sides["now"]["choices"] and gap > SAME_AMOUNT + DUST
         ):
             differing.append(described[point] | {"gap": gap} | sides)
     return {

@@ -16,7 +16,7 @@ import pandas as pd
 from portability import settings
 from portability.errors import PortabilityError
 from portability.estimation.analysis import Analysis
-from portability.estimation.inference import ALPHA, FEWEST_FRAMINGS
+from portability.estimation.inference import ALPHA, DUST, FEWEST_FRAMINGS
 from portability.framings.wording import Wording
 from portability.games.base import Game, Point
 from portability.settings import setting
@@ -28,7 +28,6 @@ from portability.tables.write import unguarded
 
 PASS, INCONCLUSIVE, FAIL = OUTCOMES = ("pass", "inconclusive", "fail")
 NOT_JUDGED = "not judged"
-_DUST = 1e-9
 
 
 def worst(outcomes: Iterable[str]) -> str:
@@ -55,7 +54,7 @@ class Limited(Study):
             below = ALPHA / len(limits) / len(self.cases)
             found = bounds(measure, analysis, baseline, below=below, above=ALPHA, fixed=fixed)
             outcome = (
-                FAIL if found.low > limit + _DUST else PASS if found.high <= limit + _DUST else INCONCLUSIVE
+                FAIL if found.low > limit + DUST else PASS if found.high <= limit + DUST else INCONCLUSIVE
             )
             judged[measure] = found._asdict() | {"limit": limit, "outcome": outcome}
         return judged
@@ -272,9 +271,9 @@ class Gate(Limited):
         least, most = (
             count / agreed["cases"] for count in (agreed["same"], agreed["same"] + agreed["unknown"])
         )
-        if self.min_agreement is None or least >= self.min_agreement - _DUST:
+        if self.min_agreement is None or least >= self.min_agreement - DUST:
             return []
-        if most < self.min_agreement - _DUST:
+        if most < self.min_agreement - DUST:
             return [(FAIL, f"Agreement with the baseline is under the limit of {self.min_agreement:g}.")]
         return [(INCONCLUSIVE, f"The limit on agreement hinges on {noun}s with no usable answer. Read them.")]
 
