@@ -43,6 +43,7 @@ def covered(fits, true):
     """By parameter, pooled and by framing: the share with a number, and of those the share that covers."""
     known = fits.dropna(subset="estimate")
     target = known["parameter"].map(true)
+    assert target.notna().all(), "An interval has no true value to cover."
     hit = ((known["low"] <= target) & (target <= known["high"])).groupby(
         [known["parameter"], known["pooled"]]
     )
@@ -68,6 +69,11 @@ def sampled(runs):
     show(parts)
 
 
+def twice(rows):
+    """The same answers in two framings. Framings that differ would get no pooled precision."""
+    return pd.concat((rows.assign(framing=framing) for framing in (0, 1)), ignore_index=True)
+
+
 def exact(runs):
     """A player whose first parameter is drawn anew at each point, against the fit to all that it does."""
     parts = {}
@@ -79,14 +85,12 @@ def exact(runs):
         points = [x for _, x in islice(rules.shuffled_points(0), 1000)]
         rows = table(game, [truth(game, **{name: value}) for value in values], points=points, draws=None)
         rows = rows.assign(kind=rows["framing"])
-        mixed = rows.assign(framing=rows["kind"] % 2)
-        whole = analyse(game, mixed, point="point", draw="kind").preferences().query("pooled")
+        whole = analyse(game, twice(rows), point="point", draw="kind").preferences().query("pooled")
         fits = []
         for _ in range(5 * runs):
             chosen = {"point": rng.choice(len(points), 24, replace=False), "kind": rng.integers(21, size=24)}
             asked = rows.merge(pd.DataFrame(chosen))
-            twice = pd.concat(asked.assign(framing=framing) for framing in (0, 1))
-            fits.append(analyse(game, twice, point="point").preferences().query("framing == 0"))
+            fits.append(analyse(game, twice(asked), point="point").preferences().query("framing == 0"))
         parts[game] = covered(pd.concat(fits, ignore_index=True), whole.set_index("parameter")["estimate"])
     print("Exact distributions that the model misfits, at 24 payoff points.")
     show(parts)
