@@ -115,12 +115,12 @@ class TableStudy(Settings):
         return groups(self._table, list(self.by), **self._arguments)
 
     @cached_property
-    def _of_game(self) -> dict[Any, Analysis]:
-        """By key, the groups that have a utility model."""
+    def _of_game(self) -> dict[int, Analysis]:
+        """By row of `results`, the groups that have a utility model."""
         analyses = {}
-        for key, analyse in self._groups if self.game else ():
+        for row, (_, analyse) in enumerate(self._groups if self.game else ()):
             with suppress(OneFraming):
-                analyses[key] = analyse()
+                analyses[row] = analyse()
         return analyses
 
     @cached_property
@@ -128,18 +128,18 @@ class TableStudy(Settings):
         """A row of estimates for each group, with its verdict. With `game`, also its pooled preferences."""
         rows = estimate(self._table, by=self.by, **self._arguments)
         rows["verdict"] = list(map(verdict, rows.to_dict("records")))
-        return with_preferences(rows, (self._of_game.get(key) for key, _ in self._groups))
+        return with_preferences(rows, map(self._of_game.get, rows.index))
 
     @property
     def preferences(self) -> pd.DataFrame:
         """With `game`: a row for each group, framing and parameter."""
-        return stacked(self._of_game, list(self.by))
+        return stacked({self._groups[row][0]: own for row, own in self._of_game.items()}, list(self.by))
 
     @property
     def headline(self) -> pd.DataFrame:
         """The main columns of `results`, headed in words."""
-        main = self.results.reindex(columns=_MAIN).astype(dict.fromkeys(_MAIN[-3:], "Int64"))
-        shown = headed(main, targets="framings", draws="answers")
+        shown = headed(self.results.reindex(columns=_MAIN), targets="framings", draws="answers")
+        shown = shown.astype({"framings": "Int64", "answers": "Int64", "blank": "Int64"})
         return pd.concat([self.results[list(self.by)], shown], axis="columns")
 
     @property
@@ -156,7 +156,7 @@ class TableStudy(Settings):
             paragraphs.append(
                 text if pd.isna(row["tv"]) else f"{text} Action: {row['scale']}. {row['notes']}"
             )
-            if fitted := self._of_game.get(self._groups[place][0]):
+            if fitted := self._of_game.get(place):
                 paragraphs.append(finding(fitted))
         return "\n\n".join(textwrap.fill(text, 100) for text in paragraphs)
 

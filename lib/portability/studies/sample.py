@@ -42,9 +42,13 @@ class Sample:
         table = decision_table("", _same_keystrokes(self.answered))
         return analyse(table, self.wording, **self.options | {"permutations": 0}).targets()["tv"].mean()
 
+    @cached_property
+    def _draws(self) -> pd.DataFrame:
+        return draw_table(self.decisions)
+
     def row(self, analysis: Analysis) -> dict[str, Any]:
         """The summary of its analysis, with what only the prompts and replies can tell."""
-        figures, draws = analysis.summary(), draw_table(self.decisions)
+        figures, draws = analysis.summary(), self._draws
         return figures | {
             "least_usable_share": (least := draws.groupby("framing")["mass"].mean().min()),
             "cut_short": draws["cut_short"].mean(),
