@@ -52,10 +52,8 @@ def run(*planned: Study) -> None:
         sources = [each for study in asked for each in sources_of(study)]
         _report(Comparison(sources, study.seed), folder, write_beside)
         return
-    rows, analyses = (
-        study.estimate(),
-        {(study.subject.name, *case): study.analysis(*case) for case in study.cases},
-    )
+    rows = study.estimate()
+    analyses = {(study.subject.name, *case): study.analysis(*case) for case in study.cases}
     write_beside(preferences.with_preferences(rows, analyses.values()), folder / "results.csv")
     write_beside(preferences.stacked(analyses), folder / "preferences.csv")
     print(f"\n{results.results_table(rows).to_string(index=False)}\n")

@@ -20,7 +20,7 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from io import FileIO
 from pathlib import Path
-from typing import Any, Self, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, Self, get_args, get_origin, get_type_hints
 
 import jiter
 from filelock import FileLock, Timeout
@@ -239,12 +239,18 @@ class _Parsed:
             return file.read(len(self.last_line)) == self.last_line
 
 
-_Kind = tuple[bool, ...]
+class _Kind(NamedTuple):
+    """One subject's token limit, and whether it scores, may differ between requests of different kinds."""
+
+    think: bool
+    reason_first: bool
+    free_text: bool
+    scorable: bool
 
 
 def _kind(request: Request) -> _Kind:
-    """One subject's token limit, and whether it scores, may differ between requests of different kinds."""
-    return request.think, request.reason_first, request.options is None, not obstacle_in_question(request)
+    scorable = not obstacle_in_question(request)
+    return _Kind(request.think, request.reason_first, request.options is None, scorable)
 
 
 @dataclass
@@ -298,7 +304,7 @@ class Store:
             kinds[_kind(request)].append(replace(request, max_tokens=None))
 
         def replies(identity: Mapping[str, Any], kind: _Kind) -> list[Reply]:
-            if identity.get("endpoint") == "embedded" and kinds[kind][0].think != ("think" in identity):
+            if identity.get("endpoint") == "embedded" and kind.think != ("think" in identity):
                 return []  # They were given with thinking off.
             return [
                 known[key] for key in map(Stored(name, {kind: identity}).key, kinds[kind]) if key in known

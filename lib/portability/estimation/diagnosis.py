@@ -31,6 +31,7 @@ class Diagnosis:
     """The methods of `Analysis` that take a result apart."""
 
     _decisions: Decisions
+    _model: Any
     _variant: Callable[..., Measures]
     _read_model: Callable[[Any], Any]
 
@@ -100,16 +101,16 @@ class Diagnosis:
 
     def held_out(self, column: Any) -> pd.DataFrame:
         """By target, with no source that shares its level of `column`. `tv_all_sources` is plain TV."""
-        return self._restricted(column, alike=False)
+        return self._restricted(column, sharing=False)
 
     def held_fixed(self, columns: Any) -> pd.DataFrame:
         """As `held_out`, but with only the sources that share the target's level of all these columns."""
-        return self._restricted(columns, alike=True)
+        return self._restricted(columns, sharing=True)
 
-    def _restricted(self, names: Any, *, alike: bool) -> pd.DataFrame:
+    def _restricted(self, names: Any, *, sharing: bool) -> pd.DataFrame:
         measures, transfer, targets = self.measures, self.measures.transfer, self.measures.targets
         same = np.all([level[:, None] == level for level, _ in self._factors(names).values()], axis=0)
-        allowed = (same == alike) & ~np.eye(transfer.framings, dtype=bool)
+        allowed = (same == sharing) & ~np.eye(transfer.framings, dtype=bool)
         table = measures.by_target(transfer.from_sources(allowed[None]))[["framing", *MEASURES]]
         floor = np.full(transfer.framings, 0.0 if measures.exact else np.nan)
         if not measures.untested:
@@ -174,7 +175,7 @@ class Diagnosis:
         """
         if not isinstance(other, Diagnosis):
             raise PortabilityError(f"transfer_to takes another Analysis, not a {type(other).__name__}.")
-        if isinstance(other.measures.transfer.model, UtilityModel):
+        if isinstance(other._model, UtilityModel):
             raise PortabilityError(
                 "transfer_to does not take the utility model. Give the other a different one."
             )
@@ -212,34 +213,23 @@ class Diagnosis:
 
         The first row is the analysis as it stands. Few shuffles are enough for a floor.
         """
-        shuffles, usual = (
-            settings.read_setting("permutations", permutations, settings.whole(0)),
-            self.measures,
-        )
+        shuffles = settings.read_setting("permutations", permutations, settings.whole(0))
+        usual = self.measures
         model, grid = usual.transfer.model, usual.draws.grid
         variants = [
             *(("model", self._read_model(other), grid) for other in _several(models)),
             *(("levels", model, Grid.read(other, grid.rounding)) for other in _several(levels)),
             *(("rounding", model, Grid(grid.levels, other)) for other in ROUNDINGS),
         ]
+        changed = [each for each in variants if each[1:] != (model, grid)]
         rows: list[dict[str, Any]] = []
-        for varied, fitted, on in [
-            ("nothing", model, grid),
-            *(v for v in variants if v[1:] != (model, grid)),
-        ]:
+        for varied, fitted, on in [("nothing", model, grid), *changed]:
             draws = usual.draws if on == grid else gather(self._decisions, on)
             own = Measures(draws, fitted, shuffles, usual.transfer.seed) if rows else usual
             found = own.transfer_figures([]) | own.floors([])
             figures = {name: found[name] for name in ("tv", "noise_floor", "excess_loss", "oracle_loss")}
-            rows.append(
-                {
-                    "varied": varied,
-                    "model": model_name(fitted),
-                    **vars(on),
-                    **figures,
-                    "note": own.untested or "",
-                }
-            )
+            choices = {"varied": varied, "model": model_name(fitted), **vars(on)}
+            rows.append(choices | figures | {"note": own.untested or ""})
         return pd.DataFrame(rows)
 
 

@@ -214,10 +214,8 @@ class UtilityModel:
         position, odds, top = nodes[best], odds[best], self._shape - 1
         for attempt in range(self._steps):
             odds = self._odds(position) if attempt else odds
-            near, fitted = (
-                slopes[tuple(np.rint(position).astype(int).T)],
-                scipy.special.expit(odds[:, points]),
-            )
+            near = slopes[tuple(np.rint(position).astype(int).T)]
+            fitted = scipy.special.expit(odds[:, points])
             score = (near[..., points] @ ((means - fitted) * weight)[..., None])[..., 0]
             # A parameter on its bound stays there if the fit pushes it outward.
             free = np.where(score > 0, position < top, position > 0)[..., None]

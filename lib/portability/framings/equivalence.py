@@ -130,10 +130,8 @@ def _option_faults(
         yield "the question does not list the options in their order"
     starts, header, sentences = set[float](), list[str](), []
     for line in _SENTENCE_END.split(prompt.numbers):
-        named, (amounts, percents, _) = (
-            label.findall(line),
-            _read(line, framing) if varied else (numbers_in(line), [], []),
-        )
+        named = label.findall(line)
+        amounts, percents, _ = _read(line, framing) if varied else (numbers_in(line), [], [])
         if named and amounts:
             sentences.append(
                 (named[0], named[1:] or header, amounts, percents, varied and _LOSS.search(line))

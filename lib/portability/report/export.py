@@ -22,7 +22,7 @@ ADVISES = replace(SETUPS, model=_SMOLLM3, precision="int8", wording="revised")
 
 
 def recorded_studies() -> list[Study]:
-    """The designs at which `data/replies` holds first movers' games in full."""
+    """The designs at which `data/replies` holds first movers' games in full. Each call makes new studies."""
     return [
         Study(model=_SMOL("360M"), framings=24, points=24),
         Study(model=_SMOL("360M"), framings=12, points=8, draws=2, prompting="chain-of-thought"),

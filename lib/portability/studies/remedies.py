@@ -13,7 +13,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -113,9 +112,8 @@ class RemedyStudy(Study):
                 )
             framings = wording.framings(needed, self.seed)
             uniform = random.Random(f"{name} companions {self.seed}").random
-            others = [
-                each for _, each in sorted(((uniform(), f) for f in framings[targets:]), key=itemgetter(0))
-            ]
+            order = {framing: uniform() for framing in framings[targets:]}
+            others = sorted(order, key=order.__getitem__)
             groups += [(name, (framings[place], *others[place::targets])) for place in range(targets)]
         return groups
 

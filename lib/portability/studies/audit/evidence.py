@@ -123,9 +123,8 @@ def _over_answers(
         return centre - found[f"verdict_{measure}_low"], found[f"verdict_{measure}_high"] - centre
 
     (down, up), (earlier_down, earlier_up) = reach(analysis), reach(baseline)
-    lower, upper = scipy.special.ndtri([below, above]) / scipy.special.ndtri(
-        ALPHA / 2
-    )  # A verdict's ends each err 2.5% of the time.
+    # A verdict's ends each err 2.5% of the time.
+    lower, upper = scipy.special.ndtri([below, above]) / scipy.special.ndtri(ALPHA / 2)
     return lower * math.hypot(down, earlier_up), upper * math.hypot(up, earlier_down)
 
 
