@@ -30,6 +30,7 @@ from portability.studies.allocation.intervals import ENOUGH_RUNS
 
 PUBLISHED = package_yaml("report/published.yaml")
 AGREES, DIFFERS, NOT_SEEN, NOT_TESTED = "agrees", "differs", "not seen here", "not tested here"
+UNCLEAR = "too few runs to say"
 
 
 class Finding(NamedTuple):
@@ -188,9 +189,9 @@ def _any_shift(view: str, runs: pd.DataFrame) -> Finding:
     if thin := int((cells["runs"] < ENOUGH_RUNS).sum()):
         words += f"; cells with under {ENOUGH_RUNS} usable runs: {thin} of {len(cells)}"
     found = bool(listed) or len(together) > 0
-    # The published probe is a statement about four other models.
-    untested = view == "screening" or (not found and (thin or unresolved(cells)))
-    return Finding(words, NOT_TESTED if untested else DIFFERS if found else AGREES)
+    if view == "screening":  # The published probe is a statement about four other models.
+        return Finding(words, NOT_TESTED)
+    return Finding(words, DIFFERS if found else UNCLEAR if thin or unresolved(cells) else AGREES)
 
 
 TOPICS: dict[str, Callable[[pd.DataFrame], Finding]] = {

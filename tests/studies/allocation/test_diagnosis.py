@@ -46,7 +46,7 @@ def test_what_was_not_tested_is_not_reported_as_absent():
 
 
 def test_a_null_result_on_a_few_runs_is_not_called_agreement():
-    for size, diagnosis, controls in ((1, "too few usable runs", "not tested here"), (3, "found$", "agrees")):
+    for size, diagnosis, controls in ((1, "too few usable", "too few runs to say"), (3, "found$", "agrees")):
         names = "wealth", "exact repeat"
         runs = table({cell(setup, attribute=name): [-0.1, 0.1] * size for setup in SETUPS for name in names})
         assert diagnose(runs)["diagnosis"].str.contains(diagnosis).item()
