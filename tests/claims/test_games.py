@@ -87,11 +87,12 @@ def test_chain_of_thought_seems_to_help(both, pairs):
 
 def test_keystrokes(answer_only):
     share = answer_only[0]["keystrokes_tv"] / answer_only[0]["tv"]
-    assert share["public_goods"] >= 1 and 0.75 < share["ultimatum"] < 1 and 0.45 < share["dictator"] < 0.6
-    assert set(share[share < 1 / 3].index) == {"trust", "beauty_contest", *CHOICES}
+    assert set(share[share >= 1].index) == {"public_goods", "normal_form"}
+    assert 0.75 < share["ultimatum"] < 1 and 0.45 < share["dictator"] < 0.6
+    assert set(share[share < 1 / 3].index) == {"trust", "beauty_contest", "lottery"}
 
 
-def test_a_habit_of_position_would_give_all_of_the_normal_form():
+def test_the_habit_in_the_normal_form_is_one_of_position():
     study = Study(**GRANITE, games="normal_form", framings=12, points=12)
     rows = study.decisions().dropna(subset="action")
     rows["probability"] /= rows.groupby(["framing", "point"])["probability"].transform("sum")
@@ -101,7 +102,7 @@ def test_a_habit_of_position_would_give_all_of_the_normal_form():
     roles = {name: name for name in ("action", "probability", "draw", "exact", "point")}
     features = list(study.wordings["normal_form"].game.feature_labels)
     habit = Analysis(rows, environment="framing", features=features, range=(0, 1), independent=True, **roles)
-    assert habit.targets()["tv"].mean() >= study.estimate()["tv"].item()
+    assert habit.targets()["tv"].mean() == pytest.approx(study.estimate()["keystrokes_tv"].item())
 
 
 def test_in_the_games_of_amounts_scatter_would_give_the_gain(both, pairs):

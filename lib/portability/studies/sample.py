@@ -1,18 +1,15 @@
 """One subject's answers in one game under one prompting, and the results that follow from them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from portability.elicitation.conditions import Conditions, conditions
-from portability.elicitation.decisions import Answered, decision_table, draw_table, usable_answers
-from portability.elicitation.questions import Question
+from portability.elicitation.decisions import Answered, decision_table, draw_table
 from portability.elicitation.reading import Reading
 from portability.estimation.analysis import Analysis
 from portability.estimation.flips import Actions, Flips, flips
@@ -20,9 +17,9 @@ from portability.estimation.inference import LEVEL
 from portability.estimation.judge import judge, more_answers
 from portability.estimation.models import MEANS
 from portability.framings.wording import FORMAT_FACTORS, Framing, Wording
-from portability.games.base import Action, Point
+from portability.games.base import Point
 from portability.studies import naming
-from portability.subjects.base import Reply
+from portability.studies.habits import by_label, by_position, same_keystrokes
 
 FROM_PROSE = "read from prose"
 """The column that marks the least sure readings. No parameter or factor can have this name."""
@@ -54,10 +51,13 @@ class Sample:
 
     @cached_property
     def _keystrokes_tv(self) -> float:
+        """The TV of a habit of label, or of a habit of position if that gives more."""
         if self.wording.game.numbers or not any(name in self.wording.factors for name in FORMAT_FACTORS):
             return 0.0
-        table = decision_table("", _same_keystrokes(self.answered))
-        return analyse(table, self.wording, **self.options | {"permutations": 0}).targets()["tv"].mean()
+        habits = [by_label, by_position] if self.wording.game.options else [by_label]
+        tables = (decision_table("", same_keystrokes(self.answered, habit)) for habit in habits)
+        options = self.options | {"permutations": 0}
+        return max(analyse(table, self.wording, **options).targets()["tv"].mean() for table in tables)
 
     @cached_property
     def _draws(self) -> pd.DataFrame:
@@ -189,30 +189,3 @@ def analyse(decisions: pd.DataFrame, wording: Wording, **options: Any) -> Analys
         decisions = decisions.assign(**{FROM_PROSE: decisions["read_as"].eq(Reading.PROSE)})
         columns["from_prose"] = FROM_PROSE
     return Analysis(decisions, **columns | options)
-
-
-def _keys(question: Question) -> Sequence[Action]:
-    """The displayed answers, lined up across framings: A with X, whichever of A and B is listed first."""
-    options = question.prompt.listed
-    pairs = (tuple(pair.split("/")) for pair in question.wording.factors.get("labels", ()))
-    labels = next((pair for pair in pairs if set(pair) == set(options)), None)
-    return labels or (options if isinstance(options, range) else sorted(options))
-
-
-def _same_keystrokes(answered: Iterable[Answered]) -> list[Answered]:
-    """The subject that types the same whatever a prompt means. Answer formats alone give it its TV.
-
-    Its reply in each cell is exact: the displayed answers at that payoff point, pooled over the framings.
-    """
-    cells: dict[int, dict[str, tuple[Question, list[list[float]]]]] = defaultdict(dict)
-    for question, reply, _ in answered:
-        if given := usable_answers(reply, question)[0]:
-            _, draws = cells[question.point].setdefault(question.framing.name, (question, []))
-            draws.append([given.get(key, 0.0) for key in _keys(question)])
-    replies = []
-    for at_point in cells.values():
-        chances = np.mean([np.mean(draws, axis=0) for _, draws in at_point.values()], axis=0).tolist()
-        for question, _ in at_point.values():
-            typed = dict(zip(map(str, _keys(question)), chances, strict=True))
-            replies.append(Answered(question, Reply(probabilities=typed, mass=1.0), True))
-    return replies
