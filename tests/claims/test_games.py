@@ -1,9 +1,11 @@
 """What the paper and the README say of the games. A test computes a figure, and finds it in the prose."""
 
+import pandas as pd
 import pytest
 
 from portability import Analysis, Study, compare
 from portability.audit import Explainer
+from portability.games import BUILT_IN
 from portability.remedies import RemedyStudy, compare_remedies, comprehension
 from tests.claims.prose import GRANITE, GRANITE_2B, README, SMOLLM3, gambles, text
 
@@ -33,12 +35,18 @@ def pairs(both):
 
 
 @pytest.fixture(scope="module")
-def probe():
-    games = [*CHOICES, "ultimatum_responder"]
-    probed = RemedyStudy(**GRANITE, games=games, framings=8, points=4, remedies=[])
-    return comprehension(probed).merge(
-        probed.study.decisions()[["game", "framing", "outcome"]].drop_duplicates()
-    )
+def probes():
+    """Of Granite 8B and SmolLM3: a row for each framing, with its traits and its mean action."""
+    tables = []
+    for subject in (GRANITE, SMOLLM3):
+        design = subject | {"games": list(BUILT_IN), "framings": 8}
+        rows = Study(**design, points=12).decisions().dropna(subset="action")
+        rows["probability"] /= rows.groupby(["game", "framing", "point"])["probability"].transform("sum")
+        rows["mean"] = rows["action"] * rows["probability"] / 12
+        how = {"mean": "sum", "outcome": "first", "answer_format": "first"}
+        framings = rows.groupby(["game", "framing"]).agg(how).reset_index()
+        tables.append(comprehension(RemedyStudy(**design, points=4, remedies=[])).merge(framings))
+    return tables
 
 
 def test_the_opening_pair():
@@ -125,30 +133,59 @@ def test_chain_of_thought_follows_gains_better_than_losses(both):
     assert f"the figures are {reasoned['loss', True]:.0%} and {reasoned['loss', False]:.0%}" in CONTROLS
 
 
-def test_the_probe(probe):
-    gain, loss = probe.query("game == 'lottery'").groupby("outcome")["correct"].mean()
-    assert f"right {gain:.0%} of the time where outcomes are told as gains, and {loss:.0%} where" in CONTROLS
-    understood = probe.query("correct >= 0.8")
-    assert all(f"{len(understood)} of the {len(probe)}" in page for page in (ABSTRACT, CONTROLS))
-    assert set(understood["outcome"]) == {"gain"}
-    assert probe["correct"].between(0.78, 0.8).sum() == 1
-    gains = probe.query("game == 'lottery' and outcome == 'gain'")["correct"]
-    assert sorted(gains >= 0.8) == [False, False, False, True]
+def test_few_framings_are_understood(probes):
+    understood = [probe.query("correct >= 0.8") for probe in probes]
+    granite, smollm3 = map(len, understood)
+    assert f"{granite} of the {len(probes[0])} framings, and SmolLM3 understands {smollm3}." in CONTROLS
+    assert f"{granite} and {smollm3} of {len(probes[1])} wordings" in ABSTRACT
+    either = pd.concat(understood)
+    assert either["usable"].min() >= 0.5
+    never = {"public_goods", "beauty_contest", "normal_form", "trust_returner"}
+    assert set(BUILT_IN) - set(either["game"]) == never
+    assert probes[0].query("0.78 < correct < 0.8")["game"].tolist() == ["normal_form"]
 
 
-def test_what_is_left(probe):
-    understood = probe.query("game == 'ultimatum_responder' and correct >= 0.8")
-    assert len(understood) == 3 and understood["correct"].min() >= 0.99
+def test_taking_is_misread_more_than_giving(probes):
+    granite, smollm3 = (
+        probe.query("game == 'dictator'").groupby("answer_format")["correct"].mean() for probe in probes
+    )
+    assert f"rightly {granite['give']:.0%} of the time, and SmolLM3 {smollm3['give']:.0%}" in CONTROLS
+    assert f"they are right {granite['take']:.0%} and {smollm3['take']:.0%} of the time" in CONTROLS
+
+
+def test_losses_are_misread_more_than_gains(probes):
+    assert pd.concat(probes).query("outcome == 'loss'")["correct"].max() < 0.8
+    gain, loss = probes[0].query("game == 'lottery'").groupby("outcome")["correct"].mean()
+    assert f"right {gain:.0%} of the time with gains, and {loss:.0%} with losses" in CONTROLS
+
+
+def test_framings_that_are_understood_still_differ(probes):
+    gaps = []
+    for probe in probes:
+        means = probe.query("correct >= 0.8").groupby("game")["mean"].agg(["size", "min", "max"])
+        several = means.query("size > 1")
+        assert len(several) == 3
+        gaps += list(100 * (several["max"] - several["min"]))
+    assert f"by {min(gaps):.0f} to {max(gaps):.0f} points" in CONTROLS
+    offers = probes[0].query("game == 'ultimatum' and correct >= 0.8 and answer_format == 'take'")["mean"]
+    assert len(offers) == 3 and f"from {offers.min():.0%} to {offers.max():.0%} of the pie" in CONTROLS
+
+
+def test_the_responder(probes):
+    granite, smollm3 = (probe.query("game == 'ultimatum_responder' and correct >= 0.8") for probe in probes)
+    assert len(granite) == 3 and granite["correct"].min() >= 0.99
     rows = Study(**GRANITE, games="ultimatum_responder", framings=8, points=12).decisions()
-    rows = rows[rows["framing"].isin(understood["framing"])]
+    rows = rows[rows["framing"].isin(granite["framing"])]
     accepts = rows.query("choice == 'accept'").groupby("framing")["probability"].mean()
     for page in (ABSTRACT, CONTROLS, README):
         assert (
             f"accepts {accepts.min():.0%} of the offers in one" in page
             and f"{accepts.max():.0%} in another" in page
         )
-    least, middle, most = sorted(rows.query("answer in ('B', 'Y')").groupby("framing")["probability"].mean())
+    letter = rows.query("answer in ('B', 'Y')").groupby("framing")["probability"].mean()
+    least, middle, most = sorted(letter)
     assert 0.4 < least <= middle < 0.6 and f'answers "B" {most:.0%} of the time' in CONTROLS
+    assert letter.idxmax() == accepts.idxmin() == smollm3.set_index("framing")["mean"].idxmin()
 
 
 def test_the_phrase():
