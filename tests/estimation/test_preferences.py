@@ -55,6 +55,16 @@ def test_a_step_through_unlike_framings_is_no_preference():
     assert pooled["estimate"].isna().all() and "a step" in pooled["status"][0]
 
 
+@pytest.mark.parametrize(
+    ("game", "framing"), [("lottery", "column-v9"), ("ultimatum_responder", "notice-v11")]
+)
+def test_a_step_that_fits_exact_answers_badly_elsewhere_gets_no_number(game, framing):
+    """The step meets the few points on it, so they show no miss and would give a narrow interval."""
+    recorded = {"model": "ibm-granite/granite-3.3-8b-instruct", "precision": "bfloat16", "max_calls": 0}
+    fits = Study(**recorded, games=game, framings=12, points=12).analysis().preferences()
+    assert np.isnan(fits.loc[fits["framing"] == framing, "estimate"].iloc[0])
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("habit", ["plain", "leaning", "lapses"])
 def test_intervals_cover_sampled_answers(habit):

@@ -30,6 +30,13 @@ def test_the_sentences_and_the_figure_show_what_moved_and_what_is_unknown():
     assert axes.containers[-1].lines[0].get_xydata().tolist() == [[pytest.approx(1.5, abs=1e-3), 4]]
 
 
+@pytest.mark.parametrize("nudge", [-0.001, 0.001])
+def test_framings_that_moved_alike_are_named_in_their_own_order(nudge):
+    players = [*[truth(RESPONDER)] * 3, truth(RESPONDER, envy=1.5), truth(RESPONDER, envy=1.5 + nudge)]
+    said = finding(analyse(RESPONDER, table(RESPONDER, players, draws=None)))
+    assert "it is 1.50 in 3, 1.50 in 4," in said
+
+
 def test_a_leaning_and_lapses_are_said_where_they_are_found():
     def said(**habits):
         return finding(analyse(RESPONDER, table(RESPONDER, [truth(RESPONDER, **habits)] * 4, draws=None)))

@@ -19,6 +19,7 @@ ON_BOUND = 1e-4
 _MOST_LEVERAGE = 0.95
 _SOME_LAPSES = 0.005
 """With none, an unlikely answer makes the likelihood too steep to start from."""
+_SOME_DOUBT = 0.01
 _STEP_WIDENING = 7.35 / 3.84
 """A step can be put wherever the lapses happened to fall, so it fits chance better than a smooth curve does.
 
@@ -105,6 +106,9 @@ def _spread(likelihood: Likelihood, fit: Fit) -> _Spread:
     widening[~known] = widening.max()
     # Along a flat ridge the sandwich is near 0 however the answers cluster, so the typical ratio is a floor.
     widening = np.maximum(widening, np.median(widening[known]) if known.any() else 0)
+    if exact and _is_a_step(likelihood, fit):
+        # A step passes through the few points on it, so only the lapses show how far the model misses.
+        widening[:] = widening[-1]
     widening = np.maximum(widening, 1 / EXACT_DRAWS if exact else 1)
     draw_counts_for = float(EXACT_DRAWS if exact else 1)
     if over is Over.PEOPLE:  # A person's draws may only repeat each other.
@@ -113,14 +117,24 @@ def _spread(likelihood: Likelihood, fit: Fit) -> _Spread:
     return _Spread(covariance, widening * quantile**2 / 2, freedom)
 
 
+def _against(likelihood: Likelihood, fit: Fit) -> np.ndarray:
+    """For each row, the chance of going against the likeliest action, other than by a lapse."""
+    return 1 - likelihood.choices.without_lapses(likelihood.values(fit.peaks[:1]))[0].max(axis=1)
+
+
+def _is_a_step(likelihood: Likelihood, fit: Fit) -> bool:
+    """Whether the fit is in doubt at no more payoff points than it has parameters to match them with."""
+    in_doubt = (_against(likelihood, fit) > _SOME_DOUBT) & fit.table.any(axis=1)
+    return len(np.unique(fit.points[in_doubt])) < likelihood.size
+
+
 def _for_few_answers(likelihood: Likelihood, fit: Fit, draw_counts_for: float) -> float:
     """A further widening, where the parameters rest on few answers each.
 
     What tells is the answers that go against the likeliest action and are no lapses. The factor is 1 plus the
     number of parameters for each such answer that the fit expects, up to the factor of a step.
     """
-    candidate = likelihood.values(fit.peaks[:1])
-    against = (1 - likelihood.choices.without_lapses(candidate)[0].max(axis=1)) * (1 - candidate[0, -1])
+    against = _against(likelihood, fit) * (1 - fit.peaks[0, -1])
     telling = against @ fit.table.sum(axis=1) * draw_counts_for
     return min(1 + likelihood.size / max(telling, 1), _STEP_WIDENING)
 

@@ -107,7 +107,9 @@ def _moved(fits: pd.DataFrame) -> Iterator[str]:
     framings, total = known["framing"].nunique(), fits["framing"].nunique()
     yield f"A parameter is identified in {framings or 'none'} of the {total} framings."
     for label, estimates in known.groupby("label", sort=False):
-        moved = estimates[estimates["moved"]].sort_values("shift", key=abs, ascending=False, kind="stable")
+        # Shifts that look alike keep the framings' order, since their last digits differ between processors.
+        largest_first = (-estimates["shift"].abs()).round(2).sort_values(kind="stable").index
+        moved = estimates.loc[largest_first].query("moved")
         if moved.empty:
             continue
         named = [f"{number(row.estimate, 2)} in {row.framing}" for row in moved.head(_NAMED).itertuples()]
