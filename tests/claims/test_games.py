@@ -1,11 +1,13 @@
 """What the paper and the README say of the games. A test computes a figure, and finds it in the prose."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
 from portability import Analysis, Study, compare
 from portability.audit import Explainer
-from portability.games import BUILT_IN
+from portability.games import BUILT_IN, GAMES
 from portability.remedies import RemedyStudy, compare_remedies, comprehension
 from tests.claims.prose import GRANITE, GRANITE_2B, README, SMOLLM3, gambles, text
 
@@ -26,12 +28,19 @@ def answer_only():
 
 @pytest.fixture(scope="module")
 def both():
-    return Study(**SMOLLM3, framings=12, points=8, draws=2, prompting=["answer-only", "chain-of-thought"])
+    """By game, the study of SmolLM3 with and without chain of thought."""
+    design = SMOLLM3 | {"framings": 12, "points": 8, "prompting": ["answer-only", "chain-of-thought"]}
+    return {game: Study(**design, games=game, draws=6 if game == "lottery" else 2) for game in GAMES}
+
+
+@pytest.fixture(scope="module")
+def by_prompting(both):
+    return pd.concat(study.estimate() for study in both.values()).set_index(["prompting", "game"])
 
 
 @pytest.fixture(scope="module")
 def pairs(both):
-    return {game: [both.analysis(game, prompting) for prompting in both.prompting] for game in both.games}
+    return {game: [study.analysis(game, name) for name in study.prompting] for game, study in both.items()}
 
 
 @pytest.fixture(scope="module")
@@ -85,11 +94,11 @@ def test_size_helps_little(answer_only):
     assert (large["framing_sd"] >= 3 * large["payoff_sd"])[CHOICES].all()
 
 
-def test_chain_of_thought_seems_to_help(both, pairs):
-    results = both.estimate().set_index(["prompting", "game"]).sort_index()
-    before, after = results.groupby("prompting")["tv"].mean()
+def test_chain_of_thought_seems_to_help(by_prompting, pairs):
+    before, after = by_prompting.groupby("prompting")["tv"].mean()
     assert all(f"from {before:.2f} to {after:.2f}" in page for page in (RESULTS, CONCLUSION))
-    assert set(results.loc["chain-of-thought", "verdict"]) == {"Undecided"}
+    verdicts = by_prompting.xs("chain-of-thought")["verdict"]
+    assert verdicts.pop("lottery") == "Not portable" and set(verdicts) == {"Undecided"}
     assert compare(pairs, "tv").query("low > 0")["comparison"].tolist() == CHOICES
 
 
@@ -113,24 +122,45 @@ def test_the_habit_in_the_normal_form_is_one_of_position():
     assert habit.targets()["tv"].mean() == pytest.approx(study.estimate()["keystrokes_tv"].item())
 
 
-def test_in_the_games_of_amounts_scatter_would_give_the_gain(both, pairs):
+def test_in_the_games_of_amounts_scatter_would_give_the_gain(by_prompting, pairs):
     compared = compare(pairs).set_index("comparison")
     amounts = compared.drop(CHOICES)
     assert (amounts.query("difference > 0")["scatter_share"] >= 0.995).all()
     assert (compared.loc[CHOICES, "low"] > 0).tolist() == [True, False]
     assert (compared.loc[CHOICES, "scatter_share"] < 1 / 3).all()
-    reasoned = both.estimate().query("prompting == 'chain-of-thought'").set_index("game")
+    reasoned = by_prompting.xs("chain-of-thought")
     assert reasoned.query("payoff_p_value <= 0.05").index.tolist() == CHOICES
 
 
 def test_chain_of_thought_follows_gains_better_than_losses(both):
-    chances = gambles(both).groupby(["prompting", "outcome", "better"])["probability"].mean()
+    chances = gambles(both["lottery"]).groupby(["prompting", "outcome", "better"])["probability"].mean()
     direct, reasoned = chances["answer-only"].unstack(), chances["chain-of-thought"]
     assert (direct[True] - direct[False]).abs().max() < 0.02
     assert (
         f"{reasoned['gain', True]:.0%} of the better gambles and {reasoned['gain', False]:.0%} of" in CONTROLS
     )
     assert f"the figures are {reasoned['loss', True]:.0%} and {reasoned['loss', False]:.0%}" in CONTROLS
+
+
+def test_two_replies_a_prompt_understated_the_divergence(both):
+    six, two = (replace(both["lottery"], prompting="cot", draws=draws).estimate().iloc[0] for draws in (6, 2))
+    assert six["divergence_low"] > 0.02 and f"the divergence of {six['divergence']:.3f}" in CONTROLS
+    assert f"gave only {two['divergence']:.3f}" in CONTROLS
+
+
+def test_sums_do_not_do_what_losses_do(both):
+    plain, summed = (replace(both["lottery"], prompting="cot", bank=bank) for bank in ("varied", "sums"))
+    told_as = gambles(plain).groupby("framing")["outcome"].first()
+    before, after = (
+        (rows["probability"] - ~rows["better"]).abs().groupby(rows["framing"].map(told_as)).mean()
+        for rows in (gambles(plain), gambles(summed))
+    )
+    assert (told_as == "loss").sum() == 6
+    assert f"{after['loss']:.0%} of the time, up from {before['loss']:.0%}" in CONTROLS
+    assert f"With plain gains it is {before['gain']:.0%}" in CONTROLS
+    (fall,) = compare({"lottery": [plain.analysis(), summed.analysis()]}).itertuples()
+    assert f"falls to {fall.second:.3f}, by {fall.difference:.3f}" in CONTROLS
+    assert f"interval {fall.low:.3f} to {fall.high:.3f}" in CONTROLS
 
 
 def test_few_framings_are_understood(probes):

@@ -29,6 +29,17 @@ def test_the_export_alone_gives_the_papers_tv():
     assert found["tv"].item() == pytest.approx(paper["tv"].item(), abs=1e-6)
 
 
+def test_the_control_of_sums_is_neither_lost_nor_mixed_with_the_lottery():
+    draws = pd.read_csv(TIDY / "draws.csv", low_memory=False)
+    reasoned = draws[draws["model"].str.contains("SmolLM3")].query("prompting == 'chain-of-thought'")
+    counts = reasoned[reasoned["game"].str.startswith("lottery")].value_counts(["game", "outcome"])
+    assert counts.to_dict() == {
+        ("lottery (sums)", "sum"): 576,
+        ("lottery", "gain"): 288,
+        ("lottery", "loss"): 288,
+    }
+
+
 def test_an_unusable_draw_keeps_its_row_and_has_no_action(tmp_path):
     study = Study(model="simulated:portable:refusals=0.5", games="trust", framings=2, points=3, out=tmp_path)
     draws, answers = draws_and_answers(study.decisions())

@@ -29,6 +29,12 @@ def test_the_best_recording_is_read_at_its_own_design(study, model):
     assert (study.subject.name, study.dry_run().missing) == (model.name, 0)
 
 
+def test_a_game_that_was_recorded_further_is_read_further_when_it_stands_alone():
+    assert Study(games="lottery", prompting="cot").draws == 6
+    every = Study(prompting="cot")
+    assert (len(every.games), every.draws) == (7, 2)
+
+
 def test_asking_for_more_says_what_it_would_take_and_needs_the_models_name(tmp_path):
     study = Study(games="lottery", points=13, out="mine")
     more = study.framings

@@ -30,9 +30,15 @@ def draws_and_answers(decisions: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFra
     return draws.set_index("id").reset_index(), answers
 
 
+def _decisions(study: Study) -> pd.DataFrame:
+    """The control of sums shares its framings' names with the lottery, so it counts as a game of its own."""
+    decisions = study.decisions(ask=False)
+    return decisions.assign(game=decisions["game"] + " (sums)") if study.design.bank == "sums" else decisions
+
+
 def write_tidy(folder: Path) -> None:
     """Write the stored decisions of both studies. Nothing is asked."""
-    decisions = pd.concat([study.decisions(ask=False) for study in recorded_studies()], ignore_index=True)
+    decisions = pd.concat(map(_decisions, recorded_studies()), ignore_index=True)
     # A recording with chain of thought has some of another's answer-only replies beside it.
     draws, answers = draws_and_answers(decisions.drop_duplicates([*DESIGN_COLUMNS, "answer"]))
     runs = pd.concat([study.results(ask=False) for study in recorded_allocations()], ignore_index=True)

@@ -73,9 +73,8 @@ class Study(BaseStudy):
     def _best_recording(self, given: Mapping[str, Any]) -> Recording | None:
         design = Design.of(given)
         wanted = {"bank": design.bank, "prompting": design.prompting}
-        return recordings.best(
-            recordings.OF_GAMES, wanted | ({"games": design.games} if "games" in given else {})
-        )
+        whole = recordings.best(recordings.OF_GAMES, wanted | {"games": design.games})
+        return whole if whole or "games" in given else recordings.best(recordings.OF_GAMES, wanted)
 
     def _as_recorded(self, recording: Recording) -> dict[str, Any]:
         recorded, usual = recording.settings, Design().games

@@ -59,8 +59,10 @@ _THINKING: dict[str, Any] = {"prompting": (ANSWER_ONLY, CHAIN_OF_THOUGHT), "draw
 OF_GAMES = (
     _games(GRANITE_8B, BUILT_IN, 12, 12),
     PLAYS := _games(SMOLLM3, BUILT_IN, 16, 12),
+    _games(SMOLLM3, ("lottery",), 12, 8, **_THINKING | {"draws": 6}),
     REASONS := _games(SMOLLM3, BUILT_IN, 12, 8, **_THINKING),
     _games(SMOLLM3, ("lottery", "dictator"), 8, 6, prompting=PROMPTINGS, draws=2),
+    _games(SMOLLM3, ("lottery",), 12, 8, bank="sums", prompting=(CHAIN_OF_THOUGHT,), draws=6),
     _games(GRANITE_2B, GAMES, 16, 12),
     _games(SMOLLM2_360M, BUILT_IN, 24, 24, bank="template"),
     _games(SMOLLM2_360M, GAMES, 12, 8, bank="template", **_THINKING),
