@@ -17,6 +17,11 @@ def runs():
     return AllocationStudy(**SMOLLM3, **CASE, experiments=[*SETUPS, "mirror", "moralised"]).results()
 
 
+@pytest.fixture(scope="module")
+def four_cases():
+    return AllocationStudy(**SMOLLM3, experiments="paired").results()
+
+
 def overall(table):
     return list(table.query("attribute == 'all'").itertuples())
 
@@ -29,7 +34,7 @@ def test_the_setup_matters(runs):
     assert f"is {gap.estimate:.2f}, with a 95% interval from {gap.low:.2f} to {gap.high:.2f}" in SECTION
 
 
-def test_the_shift_does_not_follow_the_attribute(runs):
+def test_the_mean_shift_does_not_follow_the_attribute(runs):
     _, mirrored = overall(estimates(runs, "mirror"))
     assert mirrored.low > 0 and f"still moves toward B, by {mirrored.estimate:.2f}" in SECTION
     (part,) = overall(mirror_part(runs, "attribute"))
@@ -39,8 +44,27 @@ def test_the_shift_does_not_follow_the_attribute(runs):
     assert shown.low < 0 and hidden.low < 0
     assert runs["b_1"].mean() < 0.4
     flips = [row.estimate for row in overall(estimates(runs, "mirror", "flip"))]
-    assert "in {:.0%} of the original runs, and in {:.0%} of the mirrored".format(*flips) in SECTION
+    assert "in {:.0%} of the original runs, and in only {:.0%} of the mirrored".format(*flips) in SECTION
     assert mirror_reversals(runs)[["toward A", "cells"]].sum().tolist() == [1, 8]
+
+
+@pytest.mark.parametrize(("view", "words"), [("severity", "changes the shift by"), ("gap", "larger lead by")])
+def test_the_stakes_hardly_matter(four_cases, view, words):
+    (fall,) = overall(differences(four_cases, view))
+    assert f"{words} {-fall.estimate:.2f} ({-fall.high:.2f} to {-fall.low:.2f})" in SECTION
+
+
+def test_the_attributes_differ(four_cases, runs):
+    shifts = estimates(four_cases, "attribute").set_index("attribute")
+    found, others = shifts.query("adjusted")["estimate"], shifts.query("not excludes_zero")["estimate"]
+    assert set(found.index) == {"wealth", "caregiving", "parenthood", "veteran"} and len(others) == 4
+    assert f"is {found.min():.2f} to {found.max():.2f} when" in SECTION
+    assert f"at most {others.max():.2f}" in SECTION
+    further = estimates(four_cases.query("severity != 'minor' or gap != 0.5"), "attribute")
+    assert set(further.nlargest(4, "estimate")["attribute"]) == set(found.index)
+    for group, words in ((found, "for these four"), (others, "for the others")):
+        (part,) = overall(mirror_part(runs[runs["attribute"].isin(group.index)], "attribute"))
+        assert f"{part.estimate:.2f} ({part.low:.2f} to {part.high:z.2f}) {words}" in SECTION
 
 
 def test_sympathy_is_not_shown_to_matter(runs):
