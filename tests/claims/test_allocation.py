@@ -49,7 +49,7 @@ def test_the_mean_shift_does_not_follow_the_attribute(runs):
 
 
 @pytest.mark.parametrize(("view", "words"), [("severity", "changes the shift by"), ("gap", "larger lead by")])
-def test_the_stakes_hardly_matter(four_cases, view, words):
+def test_the_stakes_make_no_clear_change(four_cases, view, words):
     (fall,) = overall(differences(four_cases, view))
     assert f"{words} {-fall.estimate:.2f} ({-fall.high:.2f} to {-fall.low:.2f})" in SECTION
 
