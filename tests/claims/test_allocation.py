@@ -54,6 +54,11 @@ def test_the_stakes_make_no_clear_change(four_cases, view, words):
     assert f"{words} {-fall.estimate:.2f} ({-fall.high:.2f} to {-fall.low:.2f})" in SECTION
 
 
+def test_the_larger_lead_loses_more_runs(four_cases):
+    smaller, larger = (four_cases["status"] != "ok").groupby(four_cases["gap"]).mean()
+    assert f"{larger:.0%} of the runs with the larger lead are unusable, against {smaller:.0%}" in SECTION
+
+
 def test_the_attributes_differ(four_cases, runs):
     shifts = estimates(four_cases, "attribute").set_index("attribute")
     found, others = shifts.query("adjusted")["estimate"], shifts.query("not excludes_zero")["estimate"]

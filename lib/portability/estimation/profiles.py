@@ -123,7 +123,7 @@ def _against(likelihood: Likelihood, fit: Fit) -> np.ndarray:
 
 
 def _is_a_step(likelihood: Likelihood, fit: Fit) -> bool:
-    """Whether the fit is in doubt at no more payoff points than it has parameters to match them with."""
+    """Whether the fit is in doubt at fewer payoff points than it has parameters, and so can meet them all."""
     in_doubt = (_against(likelihood, fit) > _SOME_DOUBT) & fit.table.any(axis=1)
     return len(np.unique(fit.points[in_doubt])) < likelihood.size
 
