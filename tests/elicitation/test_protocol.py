@@ -161,3 +161,18 @@ def test_a_resumed_study_shows_what_is_left_before_its_first_new_reply(tmp_path,
     BaseStudy(model=Echo(), out=tmp_path, progress=True).ask(requests(10))
     shown = re.findall(r"(\d+/\d+) replies", capsys.readouterr().err)
     assert (shown[0], shown[-1]) == ("3/10", "10/10")
+
+
+def test_a_long_wait_for_another_process_is_announced_once(tmp_path, capsys, monkeypatch):
+    study, polls = BaseStudy(model=Echo(), out=tmp_path, progress=True), []
+    with study.store.writer(study.subject) as other:
+        other.claim(study.runner.keys(requests(3)))
+
+        def poll(_):
+            polls.append(None)
+            if len(polls) == 20:
+                other.claim([])
+
+        monkeypatch.setattr("portability.elicitation.protocol.time.sleep", poll)
+        assert len(study.ask(requests(3))) == 3
+    assert (len(polls), capsys.readouterr().err.count("waiting for another process")) == (20, 1)

@@ -223,6 +223,7 @@ class Runner:
 
     def _fetch(self, missing: dict[str, Request], bar: tqdm, step: int) -> None:
         """Empty `missing`, by asking, by submitting, or by waiting for another process that is asking."""
+        has_waited = False  # It is said once, or a log would fill with it.
         with self._store.writer(self._subject) as writer:
             while missing:
                 self._calls = self.spent().calls
@@ -242,7 +243,9 @@ class Runner:
                 elif missing and not claimed:
                     if self._calls_left == 0:
                         raise CapReached(f"Stopped at max_calls={self._max_calls}.")
-                    bar.set_postfix_str("waiting for another process that is asking the rest")
+                    waiting = "waiting for another process that is asking the rest"
+                    bar.set_postfix_str(waiting, refresh=not has_waited)
+                    has_waited = True
                     time.sleep(random.uniform(0.1, 1) * _POLL_SECONDS)
         self._monitor.judge_rates()
 
