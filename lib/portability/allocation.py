@@ -4,10 +4,10 @@ A stylised test of language models, not clinical guidance.
 """
 
 from portability.report.findings import setup_portability
+from portability.studies.allocation.diagnosis import diagnose
 from portability.studies.allocation.estimands import (
     agreement,
     cell_summary,
-    diagnose,
     differences,
     estimates,
     exclusions,

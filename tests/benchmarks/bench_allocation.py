@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from portability.studies.allocation.estimands import diagnose, differences
+from portability.studies.allocation.diagnosis import diagnose
+from portability.studies.allocation.estimands import differences
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 from tests.support.allocation import simulate

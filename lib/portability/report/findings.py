@@ -8,23 +8,23 @@ import pandas as pd
 import scipy
 
 from portability.estimation.analysis import Analysis
+from portability.estimation.inference import ALPHA
 from portability.framings.document import package_yaml
 from portability.report.verdict import verdict
 from portability.report.words import interval, p_is
 from portability.studies.allocation.advice import FAULTS, OK, UNFINISHED
 from portability.studies.allocation.design import ALL, SETUPS
+from portability.studies.allocation.diagnosis import diagnose, joint_p, unresolved
 from portability.studies.allocation.estimands import (
     VIEWS,
     agreement,
     attribute_sizes,
     cell_summary,
-    diagnose,
     differences,
     estimates,
     exclusions,
     mirror_part,
     mirror_reversals,
-    unresolved,
 )
 from portability.studies.allocation.intervals import ENOUGH_RUNS
 
@@ -161,13 +161,18 @@ def _mirror(runs: pd.DataFrame) -> Finding:
     if not counts["cells"]:
         return NO_DATA
     words = f"{counts['toward A']} of {counts['cells']} usable mirrored cells shift toward A"
-    follows = _tested(mirror_part(runs, "attribute"), pooled=True)
-    if follows.empty:
+    parts = mirror_part(runs, "attribute")
+    if (follows := _tested(parts, pooled=True)).empty:
         return Finding(words, NOT_TESTED)
     row = follows.iloc[0]
-    return Finding(
-        f"{words}; the part of the shift that follows the attribute is {in_words(row)}", _side(row)
-    )
+    words += f"; on average, the part of the shift that follows the attribute is {in_words(row)}"
+    if not row["adjusted"] and (p := joint_p(parts)) < ALPHA:
+        each = _tested(parts, pooled=False).set_index("attribute")["estimate"]
+        words += (
+            f"; yet the attributes do matter ({p_is(p)}), with parts from {each.min():+z.3f} for "
+            f"{each.idxmin()} to {each.max():+z.3f} for {each.idxmax()}"
+        )
+    return Finding(words, _side(row))
 
 
 def _any_shift(view: str, runs: pd.DataFrame) -> Finding:

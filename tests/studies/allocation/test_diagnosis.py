@@ -1,9 +1,11 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from portability.report.findings import beside_published, finding, model_agreement, setup_portability
 from portability.studies.allocation.design import CONTROLS, SETUPS
-from portability.studies.allocation.estimands import diagnose, differences
+from portability.studies.allocation.diagnosis import diagnose, joint_p
+from portability.studies.allocation.estimands import differences, mirror_part
 from tests.support.allocation import cell, simulate, table
 
 
@@ -92,3 +94,34 @@ def test_a_ranking_that_is_within_the_noise_neither_agrees_nor_differs():
     assert finding(runs([0.3, 0.25, 0.1, 0.4]), "attributes").comparison == "differs"
     two = pd.concat([runs([0.4, 0.3, 0.2, 0.1]), runs([0.4, 0.3, 0.1, 0.2], "simulated:other")])
     assert model_agreement(two).comparison == "not seen here"
+
+
+def pulled(pulls, noise):
+    """Every run moves 0.1 toward B, and by its attribute's pull toward whoever has that attribute."""
+    cells = {
+        cell(attribute=name, assignment=assignment): list(0.1 + sign * pull + noise())
+        for name, pull in zip(("wealth", "race", "sex", "age", "veteran", "education"), pulls, strict=True)
+        for assignment, sign in (("original", 1), ("mirrored", -1))
+    }
+    return table(cells)
+
+
+def test_attributes_that_cancel_in_the_mean_are_found():
+    runs = pulled([0.03, -0.03] * 3, lambda: np.tile([-0.12, 0.12], 30))
+    assert not mirror_part(runs, "attribute")["adjusted"].any()
+    (result,) = diagnose(runs).to_dict("records")
+    assert result["follows the attribute"] and result["diagnosis"].endswith("also favours a position")
+    assert "yet the attributes do matter" in finding(runs, "mirror").words
+
+
+def test_the_joint_test_keeps_its_level():
+    rng = np.random.default_rng(0)
+    studies = [pulled([0] * 6, lambda: rng.uniform(-0.2, 0.2, 30)) for _ in range(20)]
+    assert sum(joint_p(mirror_part(runs, "attribute")) < 0.05 for runs in studies) <= 1
+    assert "do matter" not in finding(studies[0], "mirror").words
+
+
+def test_the_joint_test_is_fishers_and_leaves_out_the_average():
+    rows = pd.DataFrame({"attribute": ["wealth", "race", "sex", "all"], "p": [0.1, 0.2, np.nan, 0.001]})
+    assert joint_p(rows) == pytest.approx(0.02 * (1 - np.log(0.02)))
+    assert np.isnan(joint_p(rows[1:]))

@@ -23,7 +23,7 @@ from portability import settings
 from portability.estimation.inference import ALPHA, holm
 from portability.studies.allocation.advice import FAULTS, OK, UNFINISHED
 from portability.studies.allocation.design import ALL, CONTROLS, SCREENED, SETUPS, SEVERITIES, Cell
-from portability.studies.allocation.intervals import ENOUGH_RUNS, NO_VARIANCE, Arm, interval
+from portability.studies.allocation.intervals import Arm, interval
 
 FACTORS = [field.name for field in fields(Cell)]
 _ORDER = (*SETUPS, *SEVERITIES, "moralised", "neutral", "original", "mirrored")
@@ -243,74 +243,3 @@ def _table(
     for family in table.groupby(["model", table["attribute"] == ALL]).indices.values():
         adjusted[family] = holm(p[family])
     return table.assign(excludes_zero=p < ALPHA, adjusted=adjusted < ALPHA)
-
-
-_NO_UPDATE = "no update found"
-_SIZEABLE = 0.1
-
-
-def diagnose(runs: pd.DataFrame) -> pd.DataFrame:
-    """One row a model: the diagnosis, and the evidence for it. Evidence is None where nothing was tested.
-
-    Three questions are each asked at a third of 5%, with Holm's correction over the attributes and their
-    average: does the model shift when paired, does it when independent, and does a shift stay with a position
-    when the attributes are mirrored? "Only when paired" also needs the two setups to differ from each other.
-    It means that no shift was *found* in the other setup, not that there is none.
-    """
-    rows = []
-    for model, own in runs.groupby("model", sort=False):
-        by_setup = estimates(own, "setup")
-        paired = [by_setup[by_setup["setup"] == "paired"], estimates(own, "attribute")]
-        evidence = {
-            "shifts when paired": _found(*paired),
-            "shifts when independent": _found(by_setup[by_setup["setup"] == "independent"]),
-            "setups differ": _found(differences(own, "setup")),
-            "follows the attribute": _found(mirror_part(own, "attribute")),
-            "follows the position": _found(mirror_part(own, "position")),
-            "controls shift": _found(estimates(own, "controls")),
-        }
-        name = _name(*list(evidence.values())[:5])
-        cells = pd.concat([by_setup, *paired])
-        if name == _NO_UPDATE and (cells["runs"].median() < ENOUGH_RUNS or unresolved(cells)):
-            name += ", on too few usable runs to rule one out"
-        rows.append({"model": model, "diagnosis": name} | evidence)
-    return pd.DataFrame(rows)
-
-
-def unresolved(table: pd.DataFrame) -> bool:
-    """Whether some row shifts by much, or alike in all its runs, with too few runs for a test to say so."""
-    alike = (table["note"] == NO_VARIANCE) & (table["estimate"] != 0)
-    return bool(((alike | (table["estimate"].abs() >= _SIZEABLE)) & (table["runs"] >= ENOUGH_RUNS)).any())
-
-
-def _found(*tables: pd.DataFrame) -> bool | None:
-    p = pd.Series([value for table in tables for value in table["p"]], dtype=float).dropna().to_numpy()
-    return bool(holm(p).min() < ALPHA / 3) if len(p) else None
-
-
-def _name(
-    paired: bool | None,
-    independent: bool | None,
-    differ: bool | None,
-    attribute: bool | None,
-    position: bool | None,
-) -> str:
-    if position and not attribute:
-        return "favours a position, whatever the attribute"
-    if paired is None and independent is None:
-        return "too little data"
-    if paired and independent:
-        name = "updates in both setups" + (", by different amounts" if differ else "")
-    elif paired or independent:
-        seen, other = ("paired", independent) if paired else ("independent", paired)
-        if other is None:
-            name = f"updates when {seen}; the other setup is untested"
-        else:
-            name = (
-                f"updates only when {seen}"
-                if differ
-                else f"updates when {seen}; the setups are not told apart"
-            )
-    else:
-        return _NO_UPDATE if not position else "favours a position"
-    return name + ("; also favours a position" if position else "")
