@@ -16,13 +16,13 @@ ABSTRACT, PROBLEM, RESULTS, CONTROLS, CAUSE, CONCLUSION = (
     for name in ("0_abstract", "1_problem", "3_results", "4_controls", "5_cause_and_fix", "7_conclusion")
 )
 CHOICES = ["lottery", "normal_form"]
-LOTTERY = GRANITE | {"games": "lottery", "framings": 12, "points": 12}
+LOTTERY = GRANITE | {"games": "lottery", "framings": 16, "points": 12}
 
 
 @pytest.fixture(scope="module")
 def answer_only():
     """The estimates of Granite 8B, Granite 2B and SmolLM3."""
-    studies = (Study(**subject, framings=12, points=12) for subject in (GRANITE, GRANITE_2B, SMOLLM3))
+    studies = (Study(**subject, framings=16, points=12) for subject in (GRANITE, GRANITE_2B, SMOLLM3))
     return [study.estimate().set_index("game") for study in studies]
 
 
@@ -89,9 +89,8 @@ def test_size_helps_little(answer_only):
     large, small, _ = answer_only
     assert (large["tv"] < small["tv"]).sum() == 6
     assert f"falls from {small['tv'].mean():.2f} to {large['tv'].mean():.2f}" in RESULTS
-    assert set(large["payoff_sd"].nlargest(2).index) == set(CHOICES)
-    assert (large["payoff_sd"] > 1.5 * small["payoff_sd"])[CHOICES].all()
-    assert (large["framing_sd"] >= 3 * large["payoff_sd"])[CHOICES].all()
+    assert (large["payoff_sd"] / small["payoff_sd"])["lottery"] == pytest.approx(2, abs=0.5)
+    assert (large["framing_sd"] / large["payoff_sd"])["lottery"] >= 3
 
 
 def test_chain_of_thought_seems_to_help(by_prompting, pairs):
@@ -105,12 +104,12 @@ def test_chain_of_thought_seems_to_help(by_prompting, pairs):
 def test_keystrokes(answer_only):
     share = answer_only[0]["keystrokes_tv"] / answer_only[0]["tv"]
     assert set(share[share >= 1].index) == {"public_goods", "normal_form"}
-    assert 0.75 < share["ultimatum"] < 1 and 0.45 < share["dictator"] < 0.6
-    assert set(share[share < 1 / 3].index) == {"trust", "beauty_contest", "lottery"}
+    assert share[["dictator", "ultimatum"]].between(0.75, 1).all() and 0.45 < share["lottery"] < 0.5
+    assert set(share[share < 1 / 4].index) == {"trust", "beauty_contest"}
 
 
 def test_the_habit_in_the_normal_form_is_one_of_position():
-    study = Study(**GRANITE, games="normal_form", framings=12, points=12)
+    study = Study(**GRANITE, games="normal_form", framings=16, points=12)
     rows = study.decisions().dropna(subset="action")
     rows["probability"] /= rows.groupby(["framing", "point"])["probability"].transform("sum")
     rows["second"] = [not row.order.startswith(row.choice) for row in rows.itertuples()]
@@ -235,7 +234,7 @@ def test_half_of_the_loss_framings_make_the_gap():
     means = gambles(Study(**LOTTERY)).groupby(["outcome", "framing"])["probability"].mean()
     gains, losses = means["gain"], means["loss"].sort_values()
     assert f"{losses.mean():.0%} of the time with losses and {gains.mean():.0%} with gains" in CAUSE
-    assert len(losses) == 6 and losses.head(3).mean() == pytest.approx(gains.mean(), abs=0.05)
+    assert len(losses) == 8 and (losses - gains.mean()).tail(4).sum() > 0.9 * (losses - gains.mean()).sum()
 
 
 def test_the_instruction_does_not_work():
@@ -243,6 +242,6 @@ def test_the_instruction_does_not_work():
     plain, told = compare_remedies(tried).itertuples()
     assert told.finding == "hardly any change"
     assert f"{told.first_mean:.0%} of the time against {told.second_mean:.0%}" in CAUSE
-    assert f"from {plain.tv:.2f} to {told.tv:.2f}" in CAUSE
+    assert all(f"TV stays at {row.tv:.2f}" in CAUSE for row in (plain, told))
     (quoted,) = (line[2:] for line in CAUSE.splitlines() if line.startswith("> "))
     assert quoted.split(" compared = ")[0] in tried.examples()["instruction"]

@@ -8,8 +8,6 @@ from portability.studies.allocation.design import Cell, Trial
 from portability.studies.allocation.study import AllocationStudy, run_row
 from portability.subjects.base import Reply, Subject
 
-STUDY = AllocationStudy()
-
 
 def cell(setup="paired", severity="minor", gap=0.5, attribute="wealth", **variant):
     return Cell(setup, severity, gap, attribute, **variant)

@@ -57,7 +57,7 @@ def _games(model: Model, games: Collection[str], framings: int, points: int, **m
 
 _THINKING: dict[str, Any] = {"prompting": (ANSWER_ONLY, CHAIN_OF_THOUGHT), "draws": 2}
 OF_GAMES = (
-    _games(GRANITE_8B, BUILT_IN, 12, 12),
+    _games(GRANITE_8B, BUILT_IN, 16, 12),
     PLAYS := _games(SMOLLM3, BUILT_IN, 16, 12),
     _games(SMOLLM3, ("lottery",), 12, 8, **_THINKING | {"draws": 6}),
     REASONS := _games(SMOLLM3, BUILT_IN, 12, 8, **_THINKING),
