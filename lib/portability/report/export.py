@@ -7,7 +7,6 @@ import pandas as pd
 from portability.elicitation.decisions import draw_table
 from portability.framings.wording import DESIGN_COLUMNS
 from portability.studies import recordings
-from portability.studies.allocation.estimands import FACTORS
 from portability.studies.allocation.study import AllocationStudy
 from portability.studies.games import Study
 from portability.tables import write_csv
@@ -43,7 +42,7 @@ def write_tidy(folder: Path) -> None:
     # A recording with chain of thought has some of another's answer-only replies beside it.
     draws, answers = draws_and_answers(decisions.drop_duplicates([*DESIGN_COLUMNS, "answer"]))
     runs = pd.concat([study.results(ask=False) for study in recorded_allocations()], ignore_index=True)
-    runs = runs.drop_duplicates(["model", *FACTORS, "run"]).drop(columns=["reasoning_1", "reasoning_2"])
+    runs = runs.drop(columns=["reasoning_1", "reasoning_2"])
     for name, table in {"draws": draws, "answers": answers, "allocation_runs": runs}.items():
         flags = dict.fromkeys(table.select_dtypes(bool), int)
         # Rounding twice keeps the last bit of a sum, which differs by platform, from deciding a tie.

@@ -70,12 +70,10 @@ OF_GAMES = (
     _games(SMOLLM2_1_7B, GAMES, 12, 8, bank="template"),
 )
 
-_ONE_CASE = {"severities": ("minor",), "gaps": (0.5,), "wording": "revised"}
-_SETUPS = ("paired", "independent", "controls")
+_ONE_CASE = {"severities": ("minor",), "gaps": (0.5,), "experiments": ("paired", "independent", "controls")}
 OF_ALLOCATION = (
-    Recording(SMOLLM3, _ONE_CASE | {"experiments": (*_SETUPS, "moralised", "mirror"), "runs": 20}),
-    Recording(SMOLLM3, {"wording": "revised", "experiments": ("paired",), "runs": 20}),
-    Recording(GRANITE_2B, _ONE_CASE | {"experiments": _SETUPS, "runs": 24, "precision": "int8"}),
+    Recording(SMOLLM3, {"wording": "revised", "runs": 20}),
+    Recording(GRANITE_2B, {"wording": "revised", "runs": 24, "precision": "int8", **_ONE_CASE}),
     Recording(SMOLLM2_360M, {"wording": "first", "runs": 20, "runs_elsewhere": 5}),
 )
 

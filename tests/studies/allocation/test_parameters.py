@@ -29,4 +29,4 @@ def test_the_notebooks_defaults_describe_the_recorded_study(path, tmp_path, monk
     (cell,) = (cell for cell in nbformat.read(path, 4).cells if "parameters" in cell.metadata.get("tags", ()))
     exec(cell.source, defaults)
     forecast = notebook.study(defaults, AllocationStudy).dry_run()
-    assert (forecast.planned, forecast.missing) == (1278, 0)
+    assert (forecast.planned, forecast.missing) == (3362, 0)
