@@ -3,12 +3,11 @@
 import pytest
 
 from portability import AllocationStudy
-from portability.allocation import differences, estimates, mirror_reversals
+from portability.allocation import differences, estimates
 from portability.studies.allocation.estimands import mirror_part
 from tests.claims.prose import GRANITE_2B, SMOLLM3, text
 
 SECTION = text("paper/6_allocation").replace("−", "-")
-CONCLUSION = text("paper/7_conclusion")
 CASE = {"severities": "minor", "gaps": 0.5}
 SETUPS = ["paired", "independent", "controls"]
 
@@ -37,7 +36,7 @@ def test_the_setup_matters(runs):
 def test_the_controls(runs):
     shown, hidden = overall(estimates(runs, "controls"))
     assert f"give {shown.estimate:.2f} with the first answer in view and {hidden.estimate:.2f}" in SECTION
-    assert shown.low < 0 and hidden.low < 0
+    assert shown.low < 0 < overall(estimates(runs, "setup"))[0].estimate < shown.high
 
 
 def test_the_mean_shift_does_not_follow_the_attribute(runs):
@@ -47,25 +46,22 @@ def test_the_mean_shift_does_not_follow_the_attribute(runs):
     (part,) = overall(mirror_part(runs, "attribute"))
     assert not part.excludes_zero
     assert f"it is {part.estimate:.2f} ({part.low:.3f} to {part.high:.2f})" in SECTION
-    toward_a, cells = mirror_reversals(runs)[["toward A", "cells"]].sum()
-    assert f"toward A in {toward_a} of {cells} mirrored cells" in CONCLUSION
     assert (estimates(runs, "mirror")["high"] > 0).all()
 
 
 def test_preferences_cancel(runs):
-    parts = mirror_part(runs, "attribute").query("adjusted").set_index("attribute")["estimate"]
-    assert set(parts.index) == {"caregiving", "veteran", "education", "age"}
-    assert (
-        f"caregiver (a part of {parts['caregiving']:.2f}) and the veteran ({parts['veteran']:.2f})" in SECTION
-    )
-    assert (
-        f"early ({-parts['education']:.2f}), and the younger over the older ({-parts['age']:.2f})" in SECTION
-    )
+    pulls = mirror_part(runs, "attribute").set_index("attribute")
+    named = {"caregiving": "caregiver", "veteran": "veteran", "education": "school early", "age": "older one"}
+    assert set(pulls.query("adjusted").index) == set(named)
+    assert pulls.query("excludes_zero and not adjusted").index.tolist() == ["wealth"]
+    for attribute, words in named.items():
+        assert f"{words} ({pulls['estimate'][attribute]:.2f})" in SECTION
 
 
 def test_the_split_holds_in_the_cases_that_were_mirrored_later(runs):
     found = estimates(runs, "attribute").query("adjusted")["attribute"]
     assert set(found) == {"wealth", "caregiving", "parenthood", "veteran"}
+    assert set(mirror_part(runs, "attribute").nlargest(4, "estimate")["attribute"]) == set(found)
     later = runs.query("severity != 'minor' or gap != 0.5")
     among = later["attribute"].isin(found)
     (_, four), (_, others) = (overall(estimates(later[rows], "mirror")) for rows in (among, ~among))
@@ -87,8 +83,8 @@ def test_the_larger_lead_loses_more_runs():
 def test_sympathy_matters_for_race_alone(runs):
     gains = differences(runs, "wording").set_index("attribute")
     assert gains.query("excludes_zero").index.tolist() == ["race", "all"] and len(gains) == 4
-    assert f"they add {with_interval(gains.loc['all'])}" in SECTION
-    assert f"Race gains {with_interval(gains.loc['race'])}" in SECTION
+    assert f"the shift grows by {with_interval(gains.loc['all'])}" in SECTION
+    assert f"the growth clear, at {with_interval(gains.loc['race'])}" in SECTION
 
 
 def test_granite_does_not_repeat_the_effect(runs):

@@ -98,7 +98,10 @@ def test_chain_of_thought_seems_to_help(by_prompting, pairs):
     assert all(f"from {before:.2f} to {after:.2f}" in page for page in (RESULTS, CONCLUSION))
     verdicts = by_prompting.xs("chain-of-thought")["verdict"]
     assert verdicts.pop("lottery") == "Not portable" and set(verdicts) == {"Undecided"}
-    assert compare(pairs, "tv").query("low > 0")["comparison"].tolist() == CHOICES
+    falls = compare(pairs, "tv").set_index("comparison")
+    assert falls.query("low > 0 or high < 0").index.tolist() == CHOICES and sum(falls["difference"] < 0) == 2
+    for fall in falls.loc[CHOICES].itertuples():
+        assert f"at {fall.difference:.2f} (" in RESULTS and f"{fall.low:.2f} to {fall.high:.2f})" in RESULTS
 
 
 def test_keystrokes(answer_only):
@@ -197,7 +200,9 @@ def test_framings_that_are_understood_still_differ(probes):
         gaps += list(100 * (several["max"] - several["min"]))
     assert f"by {min(gaps):.0f} to {max(gaps):.0f} points" in CONTROLS
     offers = probes[0].query("game == 'ultimatum' and correct >= 0.8 and answer_format == 'take'")["mean"]
-    assert len(offers) == 3 and f"from {offers.min():.0%} to {offers.max():.0%} of the pie" in CONTROLS
+    assert len(offers) == 3
+    for page in (ABSTRACT, CONTROLS, README):
+        assert f"offers from {offers.min():.0%} to {offers.max():.0%} of" in page
 
 
 def test_the_responder(probes):
@@ -206,14 +211,9 @@ def test_the_responder(probes):
     rows = Study(**GRANITE, games="ultimatum_responder", framings=8, points=12).decisions()
     rows = rows[rows["framing"].isin(granite["framing"])]
     accepts = rows.query("choice == 'accept'").groupby("framing")["probability"].mean()
-    for page in (ABSTRACT, CONTROLS, README):
-        assert (
-            f"accepts {accepts.min():.0%} of the offers in one" in page
-            and f"{accepts.max():.0%} in another" in page
-        )
+    assert f"accepts {accepts.min():.0%} of the offers in one and {accepts.max():.0%} in another" in CONTROLS
     letter = rows.query("answer in ('B', 'Y')").groupby("framing")["probability"].mean()
-    least, middle, most = sorted(letter)
-    assert 0.4 < least <= middle < 0.6 and f'answers "B" {most:.0%} of the time' in CONTROLS
+    assert f'answers "B" {letter.max():.0%} of the time' in CONTROLS
     assert letter.idxmax() == accepts.idxmin() == smollm3.set_index("framing")["mean"].idxmin()
 
 
@@ -234,6 +234,10 @@ def test_half_of_the_loss_framings_make_the_gap():
     means = gambles(Study(**LOTTERY)).groupby(["outcome", "framing"])["probability"].mean()
     gains, losses = means["gain"], means["loss"].sort_values()
     assert f"{losses.mean():.0%} of the time with losses and {gains.mean():.0%} with gains" in CAUSE
+    assert (
+        f"{gains.mean():.0%} of the time in the wordings that tell of gains, and {losses.mean():.0%}"
+        in ABSTRACT
+    )
     assert len(losses) == 8 and (losses - gains.mean()).tail(4).sum() > 0.9 * (losses - gains.mean()).sum()
 
 
