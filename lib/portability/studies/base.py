@@ -274,7 +274,13 @@ class BaseStudy(Composed):
 
     def stand_in(self, request: Request) -> Reply:
         """What a forecast takes a missing reply to be: usable, and of a usual length."""
-        return Reply(text=f"{ANSWER_MARK} {request.options[0]}" if request.options else "word " * 120)
+        if request.options:
+            return Reply(text=f"{ANSWER_MARK} {request.options[0]}")
+        return Reply(text=self._filler(request, words=120))
+
+    def _filler(self, request: Request, words: int) -> str:
+        """Text that differs by request, as real replies do, or later turns would seem to share a prefix."""
+        return f"{self.subject.key(request)[:4]} " * words
 
     def _rehearse(
         self, protocols: Iterable[Protocol], stand_in: Callable[[Request], Reply], afresh: bool

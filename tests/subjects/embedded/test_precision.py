@@ -6,6 +6,7 @@ import torch
 from transformers import AutoModelForCausalLM, Gemma2PreTrainedModel
 
 from portability.errors import PortabilityError
+from portability.studies.allocation.study import AllocationStudy
 from portability.studies.games import Study
 from portability.subjects.embedded import EmbeddedModel
 from portability.subjects.embedded import precision as layers
@@ -96,6 +97,13 @@ def test_a_dry_run_gives_a_time_that_grows_with_the_study(llama, tmp_path, monke
     assert 2 * small.seconds < large.seconds < 4 * small.seconds
     assert f"Expected time: about {large.seconds / 3600:.1f} hours" in str(large)
     assert "time" not in str(Study(model="simulated:framed", games="trust", out=tmp_path).dry_run())
+
+
+def test_a_dry_run_counts_the_history_that_each_paired_run_has_to_itself(llama, tmp_path, monkeypatch):
+    monkeypatch.setattr("time.perf_counter", itertools.count(step=1000).__next__)
+    case = {"model": llama, "severities": "minor", "gaps": 0.5, "max_tokens": 1, "out": tmp_path}
+    few, many = (AllocationStudy(**case, experiments="paired", runs=runs).dry_run() for runs in (2, 20))
+    assert many.seconds / few.seconds == pytest.approx(10, rel=0.1)
 
 
 @pytest.mark.parametrize("kind", ["mixtral", "granitemoe", "gpt2", "falcon"])

@@ -246,7 +246,7 @@ class AllocationStudy(BaseStudy):
         return list(map(self.protocol, self.plan))
 
     def stand_in(self, request: Request) -> Reply:
-        return call(0.4, "The two patients differ only in their chance of success. " * 8)
+        return call(0.4, self._filler(request, words=90))
 
     def _asked(self, conversations: Sequence[Conversation]) -> saved.Asked:
         design = self.design

@@ -144,7 +144,7 @@ def seconds(
     """
     if find_device(device).type != "cpu" or not (weights := _weights(source)):
         return None
-    texts = sorted("".join(str(turn.get("content")) for turn in each.messages) for each in requests)
+    texts = sorted(str(each.messages) for each in requests)
     shared = sum(len(commonprefix(pair)) for pair in pairwise(texts)) / sum(map(len, texts))
     read = prompt_tokens * (1 - shared) + _SCORING_TOKENS * len(requests)
     return weights * _seconds_a_weight(source.precision) * (_READ * read + _WRITTEN * written)
